@@ -1,0 +1,394 @@
+// From JSON to the model's objects. The input is trusted to be what an API server would store.
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "proptests/model/model.hpp"
+
+namespace ecache::model {
+namespace {
+
+using nlohmann::json;
+using Op = Requirement::Op;
+
+constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
+
+// A value that may be absent. Absent and null values read as empty, at any depth.
+class Field {
+ public:
+  explicit Field(const json* value) : value_(value) {}
+
+  Field operator[](const char* key) const {
+    const auto found = value_->find(key);
+    return Field(found == value_->end() ? &kNull : &*found);
+  }
+  [[nodiscard]] bool present() const { return !value_->is_null(); }
+  [[nodiscard]] bool flag() const { return present() && value_->get<bool>(); }
+  [[nodiscard]] std::int64_t number(std::int64_t otherwise = 0) const {
+    return present() ? value_->get<std::int64_t>() : otherwise;
+  }
+  [[nodiscard]] std::string text(const std::string& otherwise = "") const {
+    std::string given = value_->is_string() ? value_->get<std::string>() : present() ? value_->dump() : "";
+    return given.empty() ? otherwise : given;
+  }
+  [[nodiscard]] std::vector<Field> items() const {
+    std::vector<Field> all;
+    for (const json& item : *value_) all.emplace_back(&item);
+    return all;
+  }
+  [[nodiscard]] Names names() const {
+    Names all;
+    for (const Field item : items()) all.insert(item.text());
+    return all;
+  }
+  [[nodiscard]] Labels labels() const {
+    Labels all;
+    for (auto entry = value_->begin(); entry != value_->end(); ++entry) all[entry.key()] = Field(&*entry).text();
+    return all;
+  }
+
+ private:
+  static inline const json kNull;
+  const json* value_;
+};
+
+// A quantity in thousandths, rounded up.
+std::int64_t thousandths(const std::string& text) {
+  const std::size_t end = std::min(text.find_first_not_of("+-.0123456789"), text.size());
+  std::string digits = text.substr(0, end);
+  const std::string suffix = text.substr(end);
+  int exponent = 3;
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    exponent -= static_cast<int>(digits.size() - point);
+  }
+  long double value = std::stold(digits);
+  if (suffix.ends_with('i')) {
+    value = std::ldexp(value, 10 * static_cast<int>(std::string_view(" KMGTPE").find(suffix[0])));
+  } else if (suffix.size() > 1) {
+    exponent += std::stoi(suffix.substr(1));
+  } else if (suffix.size() == 1) {
+    exponent += 3 * (static_cast<int>(std::string_view("num kMGTPE").find(suffix[0])) - 3);
+  }
+  const long double scale = std::pow(10.0L, std::abs(exponent));
+  return std::llround(std::ceil(exponent < 0 ? value / scale : value * scale));
+}
+
+Amounts quantities(Field list) {
+  Amounts amounts;
+  for (const auto& [name, text] : list.labels()) amounts[name] = thousandths(text);
+  return amounts;
+}
+
+Amounts in_units(Amounts amounts) {
+  for (auto& [name, amount] : amounts) amount = name == "cpu" ? amount : (amount + 999) / 1000;
+  return amounts;
+}
+
+// Selectors
+
+Selector expressions(Field list) {
+  static const std::map<std::string, Op> kOps = {{"In", Op::kIn},         {"NotIn", Op::kNotIn},
+                                                 {"Exists", Op::kExists}, {"DoesNotExist", Op::kDoesNotExist},
+                                                 {"Gt", Op::kGt},         {"Lt", Op::kLt}};
+  Selector selector;
+  for (const Field item : list.items()) {
+    selector.push_back({item["key"].text(), kOps.at(item["operator"].text("In")), item["values"].names()});
+  }
+  return selector;
+}
+
+Selector equalities(Field labels, Selector selector = {}) {
+  for (const auto& [key, value] : labels.labels()) selector.push_back({key, Op::kIn, {value}});
+  return selector;
+}
+
+std::optional<Selector> label_selector(Field selector) {
+  if (!selector.present()) return std::nullopt;
+  return equalities(selector["matchLabels"], expressions(selector["matchExpressions"]));
+}
+
+NodeTerm node_term(Field term) { return {expressions(term["matchExpressions"]), expressions(term["matchFields"])}; }
+
+std::optional<NodeTerms> node_terms(Field selector) {
+  if (!selector.present()) return std::nullopt;
+  NodeTerms terms;
+  for (const Field term : selector["nodeSelectorTerms"].items()) terms.push_back(node_term(term));
+  return terms;
+}
+
+Taint taint(Field item) { return {item["key"].text(), item["value"].text(), item["effect"].text()}; }
+
+// A pod's requests (RULE-RESOURCES), in thousandths until they are added up
+
+Amounts plus(Amounts sum, const Amounts& more) {
+  for (const auto& [name, amount] : more) sum[name] += amount;
+  return sum;
+}
+
+Amounts larger(Amounts most, const Amounts& other) {
+  for (const auto& [name, amount] : other) most[name] = std::max(most[name], amount);
+  return most;
+}
+
+bool is_sidecar(Field container) { return container["restartPolicy"].text() == "Always"; }
+
+// What a container asks for or, during a resize, still holds.
+Amounts resized(Field container, Field status) {
+  Amounts wanted = quantities(container["resources"]["requests"]);
+  const bool infeasible = std::ranges::any_of(status["conditions"].items(), [](Field condition) {
+    return condition["type"].text() == "PodResizePending" && condition["reason"].text() == "Infeasible";
+  });
+  for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
+    for (const Field entry : status[list].items()) {
+      if (entry["name"].text() != container["name"].text() || !entry["resources"].present()) continue;
+      const Amounts held = larger(quantities(entry["resources"]["requests"]), quantities(entry["allocatedResources"]));
+      return infeasible ? held : larger(held, wanted);
+    }
+  }
+  return wanted;
+}
+
+Amounts requests(Field pod, const Amounts& stand_ins) {
+  const Field spec = pod["spec"];
+  const auto padded = [&](Amounts amounts) {
+    amounts.insert(stand_ins.begin(), stand_ins.end());
+    return amounts;
+  };
+  Amounts running;
+  Amounts peak;
+  for (const Field container : spec["initContainers"].items()) {
+    if (is_sidecar(container)) {
+      running = plus(running, padded(resized(container, pod["status"])));
+    } else {
+      peak = larger(peak, plus(running, padded(quantities(container["resources"]["requests"]))));
+    }
+  }
+  for (const Field container : spec["containers"].items()) {
+    running = plus(running, padded(resized(container, pod["status"])));
+  }
+  Amounts total = larger(running, peak);
+  for (const auto& [name, amount] : quantities(spec["resources"]["requests"])) total[name] = amount;
+  return in_units(plus(total, quantities(spec["overhead"])));
+}
+
+void read_demand(Field object, Pod& pod) {
+  Amounts stand_ins = {{"cpu", thousandths("100m")}, {"memory", thousandths("200Mi")}};
+  pod.takes = pod.asks = {requests(object, {}), requests(object, stand_ins)};
+  if (object["spec"]["resources"]["requests"].items().empty()) return;
+  std::erase_if(stand_ins, [&](const auto& entry) { return pod.asks.real.contains(entry.first); });
+  pod.takes.padded = requests(object, stand_ins);
+}
+
+// The rest of a pod
+
+void read_container(Field container, bool keeps_running, Pod& pod) {
+  const std::string image = container["image"].text();
+  const bool tagged = image.find(':', image.rfind('/') + 1) != std::string::npos;
+  pod.images.push_back(tagged ? image : image + ":latest");
+  for (const Field port : container["ports"].items()) {
+    if (!keeps_running || port["hostPort"].number() <= 0) continue;
+    pod.ports.push_back({port["hostIP"].text("0.0.0.0"), port["protocol"].text("TCP"), port["hostPort"].number()});
+  }
+}
+
+PodTerm pod_term(Field term, const Pod& pod, std::int64_t weight = 0) {
+  PodTerm result = {label_selector(term["labelSelector"]), term["namespaces"].names(),
+                    label_selector(term["namespaceSelector"]), term["topologyKey"].text(), weight};
+  if (result.namespaces.empty() && !result.namespace_selector) result.namespaces = {pod.space};
+  return result;
+}
+
+void read_affinity(Field affinity, Pod& pod) {
+  pod.required_nodes = node_terms(affinity["nodeAffinity"][kRequired]);
+  for (const Field item : affinity["nodeAffinity"][kPreferred].items()) {
+    pod.preferred_nodes.emplace_back(item["weight"].number(), node_term(item["preference"]));
+  }
+  const auto read_terms = [&](Field terms, int sign, std::vector<PodTerm>& required) {
+    for (const Field term : terms[kRequired].items()) required.push_back(pod_term(term, pod));
+    for (const Field item : terms[kPreferred].items()) {
+      pod.preferred_pods.push_back(pod_term(item["podAffinityTerm"], pod, sign * item["weight"].number()));
+    }
+  };
+  read_terms(affinity["podAffinity"], 1, pod.affinity);
+  read_terms(affinity["podAntiAffinity"], -1, pod.anti_affinity);
+}
+
+Spread spread(Field item) {
+  return {.selector = label_selector(item["labelSelector"]),
+          .topology_key = item["topologyKey"].text(),
+          .max_skew = item["maxSkew"].number(),
+          .min_domains = item["minDomains"].number(1),
+          .strict = item["whenUnsatisfiable"].text() == "DoNotSchedule",
+          .honor_affinity = item["nodeAffinityPolicy"].text() != "Ignore",
+          .honor_taints = item["nodeTaintsPolicy"].text() == "Honor"};
+}
+
+std::string unsupported(Field spec) {
+  if (!spec["resourceClaims"].items().empty()) {
+    return "spec.resourceClaims is not supported: dynamic resource allocation";
+  }
+  for (const Field volume : spec["volumes"].items()) {
+    if (volume["ephemeral"].present()) return "spec.volumes[].ephemeral is not supported: generic ephemeral volume";
+    for (const char* disk : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "vsphereVolume",
+                             "portworxVolume", "rbd", "iscsi"}) {
+      if (volume[disk].present()) return "spec.volumes[]." + std::string(disk) + " is not supported: inline cloud disk";
+    }
+  }
+  return "";
+}
+
+std::string owner(Field metadata, const std::string& space) {
+  for (const Field reference : metadata["ownerReferences"].items()) {
+    const std::string kind = reference["kind"].text();
+    const std::string version = kind == "ReplicationController" ? "v1" : "apps/v1";
+    if (reference["controller"].flag() && reference["apiVersion"].text() == version) {
+      return kind + "/" + space + "/" + reference["name"].text();
+    }
+  }
+  return "";
+}
+
+// One reader a kind
+
+void read(Field object, Pod& pod) {
+  const Field spec = object["spec"];
+  const std::string phase = object["status"]["phase"].text();
+  pod.node = spec["nodeName"].text();
+  pod.finished = phase == "Succeeded" || phase == "Failed";
+  pod.priority = spec["priority"].number();
+  pod.owner = owner(object["metadata"], pod.space);
+  pod.unsupported = unsupported(spec);
+  pod.node_selector = equalities(spec["nodeSelector"]);
+  read_demand(object, pod);
+  read_affinity(spec["affinity"], pod);
+  for (const Field item : spec["initContainers"].items()) read_container(item, is_sidecar(item), pod);
+  for (const Field item : spec["containers"].items()) read_container(item, true, pod);
+  for (const Field item : spec["schedulingGates"].items()) pod.gates.push_back(item["name"].text());
+  for (const Field item : spec["topologySpreadConstraints"].items()) pod.spreads.push_back(spread(item));
+  for (const Field item : spec["tolerations"].items()) {
+    pod.tolerations.push_back({taint(item), item["operator"].text() == "Exists"});
+  }
+  for (const Field item : spec["volumes"].items()) {
+    const Field name = item["persistentVolumeClaim"]["claimName"];
+    const std::string id = pod.space + "/" + name.text();
+    if (name.present() && std::ranges::count(pod.claims, id) == 0) pod.claims.push_back(id);
+  }
+}
+
+void read(Field object, Node& node) {
+  node.cordoned = object["spec"]["unschedulable"].flag();
+  node.allocatable = in_units(quantities(object["status"]["allocatable"]));
+  for (const Field item : object["spec"]["taints"].items()) node.taints.push_back(taint(item));
+  for (const Field image : object["status"]["images"].items()) {
+    for (const std::string& name : image["names"].names()) node.images.emplace(name, image["sizeBytes"].number());
+  }
+}
+
+void read(Field /*object*/, Namespace& /*space*/) {}
+
+void read(Field object, Group& group) {
+  const Field selector = object["spec"]["selector"];
+  group.kind = object["kind"].text();
+  group.id = group.kind + "/" + group.id;
+  group.selector = group.kind.ends_with("Set") ? label_selector(selector).value_or(Selector()) : equalities(selector);
+}
+
+void read_storage(Field object, Field size, Storage& storage) {
+  const Field spec = object["spec"];
+  const Field old_style = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
+  storage.storage_class = (old_style.present() ? old_style : spec["storageClassName"]).text();
+  storage.attributes_class = spec["volumeAttributesClassName"].text();
+  storage.mode = spec["volumeMode"].text("Filesystem");
+  storage.phase = object["status"]["phase"].text();
+  storage.size = thousandths(size["storage"].text("0"));
+  storage.access = spec["accessModes"].names();
+}
+
+void read(Field object, Claim& claim) {
+  const Field annotations = object["metadata"]["annotations"];
+  read_storage(object, object["spec"]["resources"]["requests"], claim);
+  claim.volume = object["spec"]["volumeName"].text();
+  claim.bind_completed = annotations["pv.kubernetes.io/bind-completed"].present();
+  claim.selector = label_selector(object["spec"]["selector"]).value_or(Selector());
+  if (const Field node = annotations["volume.kubernetes.io/selected-node"]; node.present()) {
+    claim.selected_node = node.text();
+  }
+}
+
+void read(Field object, Volume& volume) {
+  const Field spec = object["spec"];
+  read_storage(object, spec["capacity"], volume);
+  if (const Field claim = spec["claimRef"]; claim.present()) {
+    volume.claim = claim["namespace"].text() + "/" + claim["name"].text();
+    volume.claim_uid = claim["uid"].text();
+  }
+  volume.required_nodes = node_terms(spec["nodeAffinity"]["required"]);
+  volume.driver = spec["csi"]["driver"].text();
+  volume.handle = spec["csi"]["volumeHandle"].text();
+}
+
+void read(Field object, StorageClass& type) {
+  type.provisioner = object["provisioner"].text();
+  type.waits = object["volumeBindingMode"].text() == "WaitForFirstConsumer";
+  for (const Field term : object["allowedTopologies"].items()) {
+    type.topologies.push_back({expressions(term["matchLabelExpressions"]), {}});
+  }
+}
+
+void read(Field object, CsiDriver& driver) { driver.tracks_capacity = object["spec"]["storageCapacity"].flag(); }
+
+void read(Field object, CsiNode& node) {
+  for (const Field driver : object["spec"]["drivers"].items()) {
+    const Field count = driver["allocatable"]["count"];
+    if (count.present()) node.limits[driver["name"].text()] = count.number();
+  }
+}
+
+void read(Field object, Attachment& attachment) {
+  attachment.driver = object["spec"]["attacher"].text();
+  attachment.node = object["spec"]["nodeName"].text();
+  attachment.volume = object["spec"]["source"]["persistentVolumeName"].text();
+}
+
+template <class T>
+Object make(Field object) {
+  constexpr bool kNamespaced = std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group>;
+  const Field metadata = object["metadata"];
+  auto made = std::make_shared<T>();
+  made->name = metadata["name"].text();
+  made->space = kNamespaced ? metadata["namespace"].text("default") : "";
+  made->id = kNamespaced ? made->space + "/" + made->name : made->name;
+  made->uid = metadata["uid"].text();
+  made->created = metadata["creationTimestamp"].text();
+  made->labels = metadata["labels"].labels();
+  made->deleting = metadata["deletionTimestamp"].present();
+  read(object, *made);
+  return Ref<T>(std::move(made));
+}
+
+}  // namespace
+
+Object decode(const json& object) {
+  static const std::map<std::string, Object (*)(Field)> kKinds = {
+      {"Node", make<Node>},
+      {"Pod", make<Pod>},
+      {"Namespace", make<Namespace>},
+      {"Service", make<Group>},
+      {"ReplicationController", make<Group>},
+      {"ReplicaSet", make<Group>},
+      {"StatefulSet", make<Group>},
+      {"PersistentVolumeClaim", make<Claim>},
+      {"PersistentVolume", make<Volume>},
+      {"StorageClass", make<StorageClass>},
+      {"CSIDriver", make<CsiDriver>},
+      {"CSINode", make<CsiNode>},
+      {"VolumeAttachment", make<Attachment>},
+  };
+  const Field root(&object);
+  const auto kind = kKinds.find(root["kind"].text());
+  return kind == kKinds.end() ? Object() : kind->second(root);
+}
+
+}  // namespace ecache::model

@@ -1,0 +1,78 @@
+// The oracle: kube-scheduler 1.34's default profile (spec/rules.md), recomputed from the objects for every question.
+// It shares no code with src/. A Model is a value: copies are cheap and independent. Pods are named "namespace/name".
+#pragma once
+
+#include <array>
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+#include "proptests/model/cluster.hpp"
+
+namespace ecache::model {
+
+// Reads an object to which the API server's defaults have been applied.
+Object decode(const nlohmann::json& object);
+
+struct Verdict {
+  std::map<std::string, std::int64_t> scores;  // Of every feasible node.
+  std::string message;                         // Empty unless no node is feasible.
+
+  bool operator==(const Verdict&) const = default;
+};
+
+inline constexpr std::array<std::string_view, 7> kScoreIds = {
+    "SCORE-LEAST",         "SCORE-BALANCED",     "SCORE-IMAGES", "SCORE-TAINTS",
+    "SCORE-NODE-AFFINITY", "SCORE-POD-AFFINITY", "SCORE-SPREAD"};
+
+// A verdict with its causes, by spec ID.
+struct Explanation {
+  Verdict verdict;
+  std::string_view held_by;                                                 // What refused the pod as a whole.
+  std::map<std::string, std::string_view> refused_by;                       // For each refused node.
+  std::map<std::string, std::array<std::int64_t, kScoreIds.size()>> parts;  // Weighted, for each feasible node.
+};
+
+struct Binding {
+  std::string pod, node;
+
+  bool operator==(const Binding&) const = default;
+};
+
+class Model {
+ public:
+  // `type` is ADDED, MODIFIED or DELETED. The first two mean the same.
+  void apply(std::string_view type, const Object& object);
+  void apply(std::string_view type, const nlohmann::json& object) { apply(type, decode(object)); }
+
+  // For a pod that the model holds, or for any other. Throws std::out_of_range for an unknown name.
+  [[nodiscard]] Verdict verdict(const std::string& pod) const { return explain(pod).verdict; }
+  [[nodiscard]] Verdict verdict(const Pod& pod) const { return explain(pod).verdict; }
+  [[nodiscard]] Explanation explain(const std::string& pod) const { return explain(*cluster_.pods.at(pod).pod); }
+  [[nodiscard]] Explanation explain(const Pod& pod) const;
+
+  // In queue order.
+  [[nodiscard]] std::vector<std::string> pending() const;
+  [[nodiscard]] bool is_pending(std::string_view pod) const;
+  [[nodiscard]] bool is_assumed(std::string_view pod) const;
+
+  // Places a pending pod and chooses its volumes. False, with no change, unless it is pending and fits there.
+  bool assume(const std::string& pod, const std::string& node);
+  // Makes an assumed pod pending again. False, with no change, unless it is assumed.
+  bool forget(const std::string& pod);
+  // Assumes the first pending pod that fits on its best node, again and again until none fits.
+  std::vector<Binding> schedule();
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+
+ private:
+  template <class T>
+  void store(const Ref<T>& object, bool deleted);
+  void store(const Ref<Pod>& pod, bool deleted);
+  void store(std::monostate /*ignored*/, bool /*deleted*/) {}
+  std::optional<Binding> schedule_one();
+
+  Cluster cluster_;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace ecache::model

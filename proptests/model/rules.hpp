@@ -1,0 +1,85 @@
+// The rules of spec/rules.md, one function each. Internal to the model.
+#pragma once
+
+#include <string_view>
+
+#include "proptests/model/cluster.hpp"
+
+namespace ecache::model {
+
+inline constexpr std::string_view kHostLabel = "kubernetes.io/hostname";
+inline constexpr std::string_view kZoneLabel = "topology.kubernetes.io/zone";
+
+// A node that exists, with the pods that are bound or assumed there.
+struct Host {
+  const Node& node;
+  std::vector<const Pod*> pods;
+};
+
+// "Where does this pod go in this cluster?"
+struct Question {
+  Question(const Cluster& whole, const Pod& asked);
+
+  const Cluster& cluster;
+  const Pod& pod;
+  std::vector<Host> hosts;
+};
+
+using Reasons = std::vector<std::string>;  // Empty where the node passes.
+using Feasible = std::vector<const Host*>;
+using Scores = std::vector<std::int64_t>;  // From 0 to 100, one for each feasible node.
+
+inline Reasons refuse_if(bool refused, const char* reason) { return refused ? Reasons{reason} : Reasons{}; }
+
+template <class Function>
+Scores score_each(const Feasible& feasible, Function score) {
+  Scores scores;
+  scores.reserve(feasible.size());
+  for (const Host* host : feasible) scores.push_back(score(*host));
+  return scores;
+}
+
+// match.cpp
+const std::string* label(const Labels& labels, std::string_view key);
+bool matches(const Selector& selector, const Labels& labels);
+bool matches(const std::optional<Selector>& selector, const Labels& labels);
+bool matches(const NodeTerm& term, const Node& node);
+bool selects(const Pod& pod, const Node& node);
+bool tolerates(const Pod& pod, const Taint& taint);
+bool tolerates(const Pod& pod, const Node& node);
+bool same_domain(const Node& one, const Node& other, std::string_view key);
+
+// local.cpp
+std::optional<Names> pinned_nodes(const Pod& pod);
+Reasons filter_pinned(const Question& question, const Host& host);
+Reasons filter_cordon(const Question& question, const Host& host);
+Reasons filter_taints(const Question& question, const Host& host);
+Reasons filter_selector(const Question& question, const Host& host);
+Reasons filter_ports(const Question& question, const Host& host);
+Reasons filter_resources(const Question& question, const Host& host);
+Scores score_least(const Question& question, const Feasible& feasible);
+Scores score_balanced(const Question& question, const Feasible& feasible);
+Scores score_images(const Question& question, const Feasible& feasible);
+Scores score_taints(const Question& question, const Feasible& feasible);
+Scores score_node_affinity(const Question& question, const Feasible& feasible);
+
+// volumes.cpp. The filters and choose_volumes() require that claim_problem() found none.
+std::string claim_problem(const Question& question);
+std::string capacity_problem(const Question& question);
+std::optional<std::vector<Choice>> choose_volumes(const Question& question, const Node& node);
+Reasons filter_exclusive(const Question& question, const Host& host);
+Reasons filter_attach(const Question& question, const Host& host);
+Reasons filter_binding(const Question& question, const Host& host);
+Reasons filter_zone(const Question& question, const Host& host);
+
+// spread.cpp
+Reasons filter_spread(const Question& question, const Host& host);
+Scores score_spread(const Question& question, const Feasible& feasible);
+
+// affinity.cpp
+Reasons filter_affinity(const Question& question, const Host& host);
+Reasons filter_anti_affinity(const Question& question, const Host& host);
+Reasons filter_repelled(const Question& question, const Host& host);
+Scores score_pod_affinity(const Question& question, const Feasible& feasible);
+
+}  // namespace ecache::model
