@@ -150,7 +150,7 @@ Amounts resized(Field container, Field status) {
   return wanted;
 }
 
-Amounts requests(Field pod, const Amounts& stand_ins) {
+Amounts requests(Field pod, const Amounts& pod_level, const Amounts& stand_ins) {
   const Field spec = pod["spec"];
   const auto padded = [&](Amounts amounts) {
     amounts.insert(stand_ins.begin(), stand_ins.end());
@@ -169,16 +169,17 @@ Amounts requests(Field pod, const Amounts& stand_ins) {
     running = plus(running, padded(resized(container, pod["status"])));
   }
   Amounts total = larger(running, peak);
-  for (const auto& [name, amount] : quantities(spec["resources"]["requests"])) total[name] = amount;
+  for (const auto& [name, amount] : pod_level) total[name] = amount;
   return in_units(plus(total, quantities(spec["overhead"])));
 }
 
 void read_demand(Field object, Pod& pod) {
   Amounts stand_ins = {{"cpu", thousandths("100m")}, {"memory", thousandths("200Mi")}};
-  pod.takes = pod.asks = {requests(object, {}), requests(object, stand_ins)};
-  if (object["spec"]["resources"]["requests"].items().empty()) return;
+  const Amounts pod_level = quantities(object["spec"]["resources"]["requests"]);
+  pod.takes = pod.asks = {requests(object, pod_level, {}), requests(object, {}, stand_ins)};
+  if (pod_level.empty()) return;
   std::erase_if(stand_ins, [&](const auto& entry) { return pod.asks.real.contains(entry.first); });
-  pod.takes.padded = requests(object, stand_ins);
+  pod.takes.padded = requests(object, pod_level, stand_ins);
 }
 
 // The rest of a pod
