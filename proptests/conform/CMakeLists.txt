@@ -1,0 +1,11 @@
+add_executable(ecache-conform judge.cpp main.cpp port.cpp shrink.cpp)
+target_link_libraries(ecache-conform PRIVATE ecache_generate ecache_model CLI11::CLI11 fmt::fmt)
+set_target_properties(ecache-conform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(faulty_port faulty_port.cpp)
+target_link_libraries(faulty_port PRIVATE ecache_model)
+
+ecache_test(conform_test LABEL props SOURCES conform_test.cpp)
+add_dependencies(conform_test ecache-conform faulty_port)
+target_compile_definitions(conform_test PRIVATE
+  ECACHE_CONFORM="$<TARGET_FILE:ecache-conform>" ECACHE_FAULTY_PORT="$<TARGET_FILE:faulty_port>")

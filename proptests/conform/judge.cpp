@@ -1,0 +1,99 @@
+#include "proptests/conform/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "proptests/model/replay.hpp"
+
+namespace ecache::conform {
+namespace {
+
+using nlohmann::json;
+
+model::Verdict read_answer(const std::string& line, const std::string& pod, bool fit_only) {
+  const auto garbage = [&] {
+    return Misbehaved(fmt::format("printed this in place of the answer for {}: {:.200}", pod, line));
+  };
+  json answer = json::parse(line, nullptr, false);
+  if (!answer.is_object() || answer["pod"] != pod || !answer["scores"].is_object()) throw garbage();
+  model::Verdict verdict;
+  for (const auto& [node, score] : answer["scores"].items()) {
+    const bool whole = score.is_number() && score == score.get<std::int64_t>();
+    if (!whole && !fit_only) throw garbage();
+    verdict.scores[node] = whole ? score.get<std::int64_t>() : 0;
+  }
+  if (answer["message"].is_string()) {
+    verdict.message = answer["message"].get<std::string>();
+  } else if (!answer["message"].is_null()) {
+    throw garbage();
+  }
+  return verdict;
+}
+
+bool same_nodes(const model::Verdict& one, const model::Verdict& other) {
+  return std::ranges::equal(one.scores, other.scores, [](const auto& a, const auto& b) { return a.first == b.first; });
+}
+
+}  // namespace
+
+std::string text(const generate::Story& story) {
+  std::string lines;
+  for (const generate::Event& event : story) lines += event.line() + "\n";
+  return lines;
+}
+
+std::optional<Mistake> Judge::check(const generate::Story& story) {
+  std::istringstream output(port.run(text(story)));
+  std::string line;
+  model::Model model;
+  for (std::size_t i = 0; i < story.size(); ++i) {
+    const auto pod = replay(model, story[i].type, model::decode(*story[i].object));
+    if (!pod) continue;
+    if (!std::getline(output, line)) throw Misbehaved("printed no answer for " + *pod);
+    Mistake mistake = {i, *pod, model.explain(*pod), read_answer(line, *pod, fit_only)};
+    const model::Verdict& expected = mistake.expected.verdict;
+    if (fit_only ? !same_nodes(expected, mistake.actual) : expected != mistake.actual) return mistake;
+    ++answers;
+  }
+  if (std::getline(output, line)) throw Misbehaved(fmt::format("printed a line that answers nothing: {:.200}", line));
+  return std::nullopt;
+}
+
+std::set<std::string_view> involved(const generate::Story& story, const Mistake& mistake) {
+  const model::Explanation& right = mistake.expected;
+  const bool fit_is_right = same_nodes(right.verdict, mistake.actual);
+  const auto is_wrong = [&](const std::string& node) {
+    const auto given = mistake.actual.scores.find(node);
+    if (given == mistake.actual.scores.end()) return right.parts.contains(node) || mistake.actual.scores.empty();
+    return !right.parts.contains(node) || (fit_is_right && given->second != right.verdict.scores.at(node));
+  };
+  std::set<std::string_view> ids;
+  if (!right.held_by.empty()) return {right.held_by};
+  if (fit_is_right && right.verdict.message != mistake.actual.message) ids.insert("RULE-MESSAGE");
+
+  // A stale answer was right once, so ask about the pod after each event, and see what ever spoke about a wrong node.
+  const auto pod = std::get<model::Ref<model::Pod>>(model::decode(*story[mistake.event].object));
+  model::Model model;
+  for (const generate::Event& event : story) {
+    // The answer may also be another pod's.
+    const auto other = replay(model, event.type, model::decode(*event.object));
+    const bool borrowed = other && model.verdict(*other) == mistake.actual;
+    const model::Explanation then = borrowed ? model.explain(*other) : model.explain(*pod);
+    if (!then.held_by.empty() && then.verdict == mistake.actual) ids.insert(then.held_by);
+    for (const auto& [node, rule] : then.refused_by) {
+      if (is_wrong(node)) ids.insert(rule);
+    }
+    for (const auto& [node, parts] : then.parts) {
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (fit_is_right && is_wrong(node) && parts[i] != 0) ids.insert(model::kScoreIds[i]);
+      }
+    }
+  }
+  if (ids.empty()) ids.insert("RULE-MESSAGE");  // It lists the filters, one of which has refused a node that fits.
+  return ids;
+}
+
+}  // namespace ecache::conform
