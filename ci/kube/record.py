@@ -72,8 +72,8 @@ class Recorder:
     def read_verdict(self, pod: Object, answer: Object) -> bool:
         with open(self.lab.dir / "kube-scheduler.log", "rb") as log:
             log.seek(self.log_offset)
-            lines = [line for line in log if line.endswith(b"\n")]
-        self.log_offset += sum(map(len, lines))
+            *lines, _unfinished = log.read().split(b"\n")
+        self.log_offset += sum(len(line) + 1 for line in lines)
         name = pod["metadata"]["name"]
         for line in (json.loads(line) for line in lines if line.startswith(b"{") and f'"{name}"'.encode() in line):
             if line["msg"] == "Calculated node's final score for pod":
