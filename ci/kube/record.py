@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import copy
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -21,6 +22,8 @@ VECTORS = Path(__file__).resolve().parents[2] / "spec" / "vectors"
 SETTLE_SECONDS = 0.15  # kube-scheduler's informers are not ordered against each other.
 NO_VOLUMES = {"disabled": [{"name": "VolumeBinding"}]}
 ASK_ONLY = {"postFilter": {"disabled": [{"name": "*"}]}, "reserve": NO_VOLUMES, "preBind": NO_VOLUMES}
+# Only these lines of its log are parsed: some others are not valid JSON.
+TELLING = re.compile(rb'"msg":"(Calculated node|Successfully bound|Unable to schedule|Status after running PreEnqueue)')
 
 
 def stable(obj: Object) -> Object:
@@ -75,7 +78,7 @@ class Recorder:
             *lines, _unfinished = log.read().split(b"\n")
         self.log_offset += sum(len(line) + 1 for line in lines)
         name = pod["metadata"]["name"]
-        for line in (json.loads(line) for line in lines if line.startswith(b"{") and f'"{name}"'.encode() in line):
+        for line in (json.loads(line) for line in lines if f'"{name}"'.encode() in line and TELLING.search(line)):
             if line["msg"] == "Calculated node's final score for pod":
                 answer["scores"][line["node"]] = line["score"]
             elif line["msg"] == "Successfully bound pod to node":
