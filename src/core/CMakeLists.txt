@@ -1,0 +1,12 @@
+find_package(Threads REQUIRED)
+
+add_library(ecache_core INTERFACE)
+add_library(ecache::core ALIAS ecache_core)
+set_target_properties(ecache_core PROPERTIES EXPORT_NAME core)
+file(GLOB headers CONFIGURE_DEPENDS *.hpp)
+target_sources(ecache_core INTERFACE FILE_SET HEADERS BASE_DIRS .. FILES ${headers})
+target_compile_features(ecache_core INTERFACE cxx_std_20)
+target_link_libraries(ecache_core INTERFACE Threads::Threads)
+# No fused multiply-add, so that scores are the same on every CPU. No traps, so that a loop may compute both arms of a
+# condition in vectors; that changes no result.
+target_compile_options(ecache_core INTERFACE -ffp-contract=off -fno-trapping-math)

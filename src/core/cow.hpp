@@ -1,0 +1,116 @@
+// Containers that are copied in constant time and share whatever has not been edited since.
+//
+// Any thread may read a copy that it was given. Copying, editing and dropping happen only under the writers' lock,
+// which is what makes the count of owners trustworthy (ORD-PIN).
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/block.hpp"
+
+namespace ecache {
+
+template <class T>
+inline const T kEmpty{};
+
+template <class T>
+class Cow {
+ public:
+  const T& operator*() const { return value_ ? *value_ : kEmpty<T>; }
+  const T* operator->() const { return &**this; }
+
+  T& edit() {
+    if (value_.use_count() != 1) value_ = std::make_shared<T>(**this);
+    return *value_;
+  }
+
+ private:
+  std::shared_ptr<T> value_;
+};
+
+// A value per node, empty until edited.
+template <class T>
+class Column {
+  static constexpr bool kInline = std::is_nothrow_copy_constructible_v<T>;  // Copying it allocates nothing.
+  using Cell = std::conditional_t<kInline, T, Cow<T>>;
+
+ public:
+  const Block<Cell>& block(std::size_t b) const { return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>; }
+
+  const T& at(std::size_t b, std::size_t i) const {
+    if constexpr (kInline) return block(b)[i];
+    if constexpr (!kInline) return *block(b)[i];
+  }
+  const T& operator[](Slot slot) const { return at(slot / kBlock, slot % kBlock); }
+
+  void update(Slot slot, const auto& change) {
+    auto& blocks = blocks_.edit();
+    if (slot / kBlock >= blocks.size()) blocks.resize(slot / kBlock + 1);
+    Cell& cell = blocks[slot / kBlock].edit()[slot % kBlock];
+    if constexpr (kInline) change(cell);
+    if constexpr (!kInline) change(cell.edit());
+  }
+
+ private:
+  Cow<std::vector<Cow<Block<Cell>>>> blocks_;
+};
+
+// A hash trie. A key that is absent has the empty value, and a value that becomes empty is removed.
+template <class K, class V>
+class Map {
+ public:
+  const V& operator[](const K& key) const {
+    const Node* node = &*root_;
+    for (int depth = 0; !node->children.empty(); ++depth) node = &*node->children[branch(key, depth)];
+    const auto found = std::ranges::find(node->items, key, &Item::first);
+    return found == node->items.end() ? kEmpty<V> : *found->second;
+  }
+
+  void update(const K& key, const auto& change) { update(root_.edit(), 0, key, change); }
+  void for_each(const auto& visit) const { for_each(*root_, visit); }
+
+ private:
+  static constexpr std::size_t kFanOut = 16, kLeafSize = 8;
+  static constexpr int kMaxDepth = 16;
+
+  using Item = std::pair<K, Cow<V>>;
+  struct Node {
+    std::vector<Item> items;
+    std::vector<Cow<Node>> children;
+  };
+
+  static std::size_t branch(const K& key, int depth) { return (std::hash<K>{}(key) >> (4 * depth)) % kFanOut; }
+
+  static void update(Node& node, int depth, const K& key, const auto& change) {
+    if (node.items.size() >= kLeafSize && depth < kMaxDepth) {
+      node.children.resize(kFanOut);
+      for (Item& item : std::exchange(node.items, {})) {
+        node.children[branch(item.first, depth)].edit().items.push_back(std::move(item));
+      }
+    }
+    if (!node.children.empty()) {
+      update(node.children[branch(key, depth)].edit(), depth + 1, key, change);
+      const auto bare = [](const Cow<Node>& child) { return child->items.empty() && child->children.empty(); };
+      if (std::ranges::all_of(node.children, bare)) node.children.clear();
+      return;
+    }
+    auto item = std::ranges::find(node.items, key, &Item::first);
+    if (item == node.items.end()) item = node.items.emplace(item, key, Cow<V>{});
+    change(item->second.edit());
+    if (*item->second == kEmpty<V>) node.items.erase(item);
+  }
+
+  static void for_each(const Node& node, const auto& visit) {
+    for (const auto& [key, value] : node.items) visit(key, *value);
+    for (const auto& child : node.children) for_each(*child, visit);
+  }
+
+  Cow<Node> root_;
+};
+
+}  // namespace ecache

@@ -1,0 +1,201 @@
+// A class's answer: which nodes fit, and the best of each block. It combines tables and evaluates no rule.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <tuple>
+#include <vector>
+
+#include "core/part.hpp"
+
+namespace ecache {
+
+template <class Profile, class Filters = typename Profile::Filters, class Scores = typename Profile::Scores>
+class Ranking;
+
+template <class Profile, class... Fs, class... Ss>
+class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Profile>> {
+  using State = StateOf<Profile>;
+
+  template <class Rule>
+  struct Scored : Part<State, Rule> {
+    using Part<State, Rule>::Part;
+    std::vector<Range> ranges;  // By block.
+    Range range;
+  };
+
+ public:
+  using Key = KeysOf<Profile>;
+
+  // `tables` finds or makes each table that is needed. They catch up first, and outlive the ranking.
+  Ranking(std::shared_ptr<const Key> keys, auto& tables)
+      : Table<State>(0),
+        keys_(std::move(keys)),
+        order_(tables.template need<Order<State>>({})),
+        filters_{Part<State, Fs>(keys_->template of<Fs>(), tables)...},
+        scores_{Scored<Ss>(keys_->template of<Ss>(), tables)...},
+        inputs_(tables.needed()) {
+    for (const Table<State>* input : inputs_) this->also_follow(input->facets());
+  }
+
+  const Key& key() const { return *keys_; }
+  const std::vector<Slot>& by_name() const { return order_.by_name(); }
+  bool fits(Slot node) const { return feasible_(node) != 0; }
+
+  // The highest-scoring node, and the first by name among equals.
+  std::optional<Slot> best() const {
+    return winner_ == kNoneFits ? std::nullopt : std::optional(by_name()[~static_cast<std::uint32_t>(winner_)]);
+  }
+
+  // Visit the rules that apply, in the profile's order.
+  void each_filter(const auto& visit) const { each(filters_, visit); }
+  void each_score(const auto& visit) const { each(scores_, visit); }
+
+  // Adds one rule's weighted points to each feasible node's total.
+  template <class Rule>
+  static void add_points(const Scored<Rule>& part, std::size_t b, Block<int>& totals) {
+    const auto& raw = part.raw(b);
+    if constexpr (!Normalised<Rule>) {
+      for (std::size_t i = 0; i < kBlock; ++i) totals[i] += ranked<Rule>(raw[i]) ? Rule::kWeight * raw[i] : 0;
+    } else if (const Range range = part.range; range.low == range.high) {
+      const int points = Rule::kWeight * Rule::normalise(range.low, range);
+      for (std::size_t i = 0; i < kBlock; ++i) totals[i] += ranked<Rule>(raw[i]) ? points : 0;
+    } else if (range.low < range.high) {
+      for (std::size_t i = 0; i < kBlock; ++i) {
+        const int points = Rule::normalise(std::min(std::max<int>(raw[i], range.low), range.high), range);
+        totals[i] += ranked<Rule>(raw[i]) ? Rule::kWeight * points : 0;
+      }
+    }
+  }
+
+  static bool still_passes(const Key& keys, Slot node, const State& then, const State& now) {
+    return (Part<State, Fs>::still_passes(keys.template of<Fs>(), node, then, now) && ...);
+  }
+
+  std::size_t bytes() const override {
+    std::size_t bytes = sizeof(*this) + sizeof(Key) + bytes_of(feasible_, best_, stale_, is_stale_);
+    each(scores_, [&](const auto& part) { bytes += part.bytes() + bytes_of(part.ranges); });
+    return bytes;
+  }
+
+  // Filters, raw scores, totals. Each stage redoes the stale blocks, or all if a figure that it uses has moved.
+  std::size_t catch_up(const State& state, Revision since) override {
+    find_stale_blocks(state, since);
+    refigure(filters_, state);
+    vectorised([&] {
+      for (const std::size_t b : stale_) filter(state, b);
+    });
+    refigure(scores_, state);
+    vectorised([&] { each(scores_, [&](auto& part) { measure(part); }); });
+    if (std::exchange(rescaled_, false)) all_stale();
+    vectorised([&] {
+      for (const std::size_t b : stale_) best_[b] = best_of(b);
+      std::int64_t winner = kNoneFits;
+      for (const std::int64_t best : best_) winner = std::max(winner, best);
+      winner_ = winner;
+    });
+    return 0;
+  }
+
+ private:
+  static constexpr std::int64_t kNoneFits = -1;
+
+  static void each(auto& parts, const auto& visit) {
+    std::apply([&](auto&... part) { ((part.applies() ? visit(part) : void()), ...); }, parts);
+  }
+
+  template <class Rule>
+  static bool ranked(int raw) {
+    if constexpr (TallyRule<Rule>) return raw != Part<State, Rule>::kLeftOut;
+    return true;
+  }
+
+  void find_stale_blocks(const State& state, Revision since) {
+    feasible_.resize(state.blocks());
+    best_.resize(state.blocks(), kNoneFits);
+    is_stale_.resize(state.blocks());
+    stale_.clear();
+    const auto widened = [&](const Table<State>* input) { return input->widened() > since; };
+    if (!state.journal().remembers(since) || std::ranges::any_of(inputs_, widened)) return all_stale();
+    state.journal().each_since(since, [&](const Change& change) {
+      if (change.node == kNoNode || (change.facets & this->facets()) == 0) return;
+      if (std::exchange(is_stale_[change.node / kBlock], 1) == 0) stale_.push_back(change.node / kBlock);
+    });
+    for (const std::size_t b : stale_) is_stale_[b] = 0;
+  }
+
+  void all_stale() {
+    stale_.resize(best_.size());
+    std::iota(stale_.begin(), stale_.end(), 0);
+  }
+
+  void refigure(auto& parts, const State& state) {
+    each(parts, [&](auto& part) {
+      if (part.refigure(state, feasible_)) all_stale();
+    });
+  }
+
+  void filter(const State& state, std::size_t b) {
+    Block<std::uint8_t> fits = state.template stored<Present>().data.block(b);
+    each(filters_, [&](const auto& part) {
+      const auto& refusals = part.refusals(b);
+      for (std::size_t i = 0; i < kBlock; ++i) fits[i] &= refusals[i] == 0 ? 1 : 0;
+    });
+    feasible_[b] = fits;
+  }
+
+  template <class Rule>
+  void measure(Scored<Rule>& part) {
+    if constexpr (Normalised<Rule>) part.ranges.resize(best_.size());
+    bool moved = false;
+    for (const std::size_t b : stale_) {
+      part.rescore(b);
+      if constexpr (Normalised<Rule>) {
+        int low = Range{}.low, high = Range{}.high;
+        for (std::size_t i = 0; i < kBlock; ++i) {
+          const int raw = part.raw(b)[i];
+          const int counts = -(feasible_[b][i] & static_cast<int>(ranked<Rule>(raw)));  // All ones, or none.
+          low = std::min(low, (raw & counts) | (Range{}.low & ~counts));
+          high = std::max(high, (raw & counts) | (Range{}.high & ~counts));
+        }
+        moved |= std::exchange(part.ranges[b], {low, high}) != Range{low, high};
+      }
+    }
+    if (!moved) return;
+    Range range;
+    for (const Range& block : part.ranges) range = {std::min(range.low, block.low), std::max(range.high, block.high)};
+    rescaled_ |= std::exchange(part.range, range) != range;
+  }
+
+  // The best score in the upper half and the complement of its node's position in the lower, so that more is better.
+  std::int64_t best_of(std::size_t b) const {
+    Block<int> totals{};
+    each(scores_, [&](const auto& part) { add_points(part, b, totals); });
+    int top = -1;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      totals[i] |= feasible_[b][i] - 1;
+      top = std::max(top, totals[i]);
+    }
+    std::uint32_t first = 0;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      first = std::max(first, ~order_.positions(b)[i] & -static_cast<std::uint32_t>(totals[i] == top));
+    }
+    return top < 0 ? kNoneFits : (std::int64_t{top} << 32U) | first;
+  }
+
+  std::shared_ptr<const Key> keys_;
+  const Order<State>& order_;
+  std::tuple<Part<State, Fs>...> filters_;
+  std::tuple<Scored<Ss>...> scores_;
+  std::vector<const Table<State>*> inputs_;
+
+  PerNode<std::uint8_t> feasible_;
+  std::vector<std::int64_t> best_;  // By block.
+  std::int64_t winner_ = kNoneFits;
+  std::vector<std::uint32_t> stale_;
+  std::vector<std::uint8_t> is_stale_;
+  bool rescaled_ = false;
+};
+
+}  // namespace ecache

@@ -1,0 +1,97 @@
+// The plain values that go into a scheduler and come out of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace ecache {
+
+struct Options {
+  bool cache = true;                 // Off: each pod is a class of its own, and no per-node verdict is kept.
+  std::size_t budget = 512U << 20U;  // Bytes that the cache may keep.
+  std::size_t history = 1U << 15U;   // Changes that a reader may fall behind by and still catch up. At least 1.
+  std::size_t hash_mask = ~0UL;      // Applied to the hash of every key. Tests clear it.
+};
+
+// Counts the calls that wrote to a scheduler, commits included, in the order in which they took effect.
+using Tick = std::uint64_t;
+
+// What the core knows of a pod. A profile's Pod derives from it, and compares equal if nothing that matters changed.
+struct PodBase {
+  std::string name;
+  std::string uid{};   // A new one under the same name is a new pod.
+  std::string node{};  // Empty while the pod is pending.
+  std::int32_t priority = 0;
+  std::int64_t created = 0;
+
+  bool operator==(const PodBase&) const = default;
+};
+
+struct Refusal {
+  struct Reason {
+    std::string_view rule;
+    std::string text;
+    std::size_t nodes;
+
+    bool operator==(const Reason&) const = default;
+  };
+
+  std::size_t nodes = 0;  // In the cluster.
+  std::vector<Reason> reasons{};
+
+  bool operator==(const Refusal&) const = default;
+};
+
+enum class Detail : std::uint8_t { kScores, kRules };
+
+struct NodeDetail {
+  std::vector<std::string> reasons;
+  std::vector<std::pair<std::string_view, int>> points;  // Weighted, by rule.
+};
+
+struct Verdict {
+  Tick tick = 0;                                              // It is the verdict of the state after this many writes.
+  std::vector<std::pair<std::string, int>> scores{};          // The feasible nodes, by name.
+  std::optional<Refusal> refusal{};                           // If there are none.
+  std::vector<std::pair<std::string, NodeDetail>> details{};  // With Detail::kRules: every node, by name.
+  std::vector<std::string_view> rules{};  // With Detail::kRules: those that have a key for this pod.
+};
+
+// Of one attempt: the pod was assumed on a node, or refused, or neither because another thread's write got in the way.
+template <class Pod, class Reservation>
+struct Outcome {
+  std::shared_ptr<const Pod> pod;
+  std::string node{};
+  Reservation reservation{};
+  std::shared_ptr<const Refusal> refusal{};
+  Tick decided = 0;    // The node was the best, or none fitted, after this many writes.
+  Tick committed = 0;  // The write that assumed the pod.
+
+  bool placed() const { return !node.empty(); }
+};
+
+template <class Pod>
+struct Pending {
+  std::shared_ptr<const Pod> pod;
+  std::shared_ptr<const Refusal> refusal;  // Of its class's last attempt, if that failed.
+};
+
+struct Stats {
+  std::size_t classes = 0;      // Opened for a pod that arrived or was asked about.
+  std::size_t attempts = 0;     // To place a pod.
+  std::size_t conflicts = 0;    // Attempts that another thread's write spoiled.
+  std::size_t evaluations = 0;  // One rule on one node.
+  std::size_t hits = 0;         // Look-ups that found their class.
+  std::size_t evictions = 0;
+  std::size_t bytes = 0;  // In the cache now.
+};
+
+enum class Until : std::uint8_t { kIdle, kStopped };
+
+}  // namespace ecache

@@ -1,0 +1,151 @@
+// What the core asks of a profile and its rules. spec/library.md describes each member.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <tuple>
+#include <variant>
+
+#include "core/report.hpp"
+#include "core/state.hpp"
+
+namespace ecache {
+
+using NoKey = std::monostate;  // For a rule that treats all pods alike.
+
+// Where a topology puts a node. One that lacks the label is still in a domain, which its rule is free to ignore.
+struct Domain {
+  std::string_view name;
+  bool labelled = true;
+
+  bool operator==(const Domain&) const = default;
+};
+
+// A tally, as seen from one node.
+template <class Count>
+struct Place {
+  bool labelled;
+  bool counted;  // The tally's count() gave a number for this node.
+  Count sum;     // Over the node's domain.
+};
+
+// The lowest and highest raw score among the feasible nodes.
+struct Range {
+  int low = std::numeric_limits<int>::max(), high = std::numeric_limits<int>::min();
+
+  bool operator==(const Range&) const = default;
+};
+
+// As a term's score: the node gets 0 from this rule, and is left out of the range.
+inline constexpr double kUnranked = std::numeric_limits<double>::quiet_NaN();
+
+// A local rule judges a node by that node's facets. A tally rule judges it by sums over its topology domains.
+template <class Rule>
+concept TallyRule = requires { typename Rule::Tally; };
+
+template <class Rule>
+concept Normalised = requires { Rule::normalise(0, Range{}); };
+
+// The view that a function takes as its second parameter, if it takes one.
+template <class Result, class First, class V>
+V view_parameter(Result (*)(First, V));
+template <class Result, class First>
+View<> view_parameter(Result (*)(First));
+template <auto Function>
+using ViewOf = decltype(view_parameter(Function));
+template <auto Function>
+using ReadsOf = typename ViewOf<Function>::Declaration;
+
+// A local rule's one function of a node: refuses() for a filter, score() for a score.
+template <class Rule>
+inline constexpr auto kJudge = [] {
+  if constexpr (requires { &Rule::refuses; }) {
+    return &Rule::refuses;
+  } else {
+    return &Rule::score;
+  }
+}();
+
+inline std::size_t mix(std::size_t seed, std::size_t hash) {
+  return (std::rotl(seed, 23) ^ hash) * 0x9e3779b97f4a7c15U;
+}
+
+// A key has a std::hash, or a hash_value() beside it, or is a range of such things.
+template <class T>
+std::size_t hash_of(const T& value) {
+  if constexpr (requires { std::hash<T>{}(value); }) {
+    return std::hash<T>{}(value);
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? hash_of(*value) + 1 : 0;
+  } else if constexpr (std::ranges::range<T>) {
+    std::size_t hash = 0;
+    for (const auto& item : value) hash = mix(hash + 1, hash_of(item));
+    return hash;
+  } else {
+    return hash_value(value);
+  }
+}
+
+// Where a rule has nothing to say about a pod, it abstains: a local rule with no key, a tally rule with no terms.
+template <class Rule>
+struct KeyOf {
+  std::conditional_t<TallyRule<Rule>, typename Rule::Key, std::optional<typename Rule::Key>> value;
+
+  bool operator==(const KeyOf&) const = default;
+};
+
+// An equivalence class: every rule's key. Compared whole; the hash only picks a bucket (PROMISE-KEYS).
+template <class Filters, class Scores>
+class Keys;
+
+template <class... Fs, class... Ss>
+class Keys<List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
+ public:
+  Keys(const auto& pod, const auto& state, Reads* log = nullptr)
+      : KeyOf<Fs>{make<Fs>(pod, state, log)}..., KeyOf<Ss>{make<Ss>(pod, state, log)}... {
+    ((hash_ = mix(hash_, hash_of(of<Fs>()))), ...);
+    ((hash_ = mix(hash_, hash_of(of<Ss>()))), ...);
+  }
+
+  bool operator==(const Keys&) const = default;
+  std::size_t hash() const { return hash_; }
+
+  template <class Rule>
+  const auto& of() const {
+    return KeyOf<Rule>::value;
+  }
+
+  // These were the pod's keys at `since`. Are they still?
+  template <class State>
+  bool hold(const auto& pod, Revision since, const State& state) const {
+    constexpr Mask kReads = (State::reads(ReadsOf<&Fs::key>{}) | ... | (State::reads(ReadsOf<&Ss::key>{}) | ... | 0));
+    return !state.changed_since(since, kReads) || Keys(pod, state) == *this;
+  }
+
+ private:
+  template <class Rule>
+  static auto make(const auto& pod, const auto& state, Reads* log) {
+    static_assert(ViewOf<&Rule::key>::kOnlyCluster, "a key is made from the pod and from cluster facets");
+    if constexpr (requires { Rule::key(pod); }) {
+      return Rule::key(pod);
+    } else {
+      return Rule::key(pod, state.template view<ViewOf<&Rule::key>>(0, log));
+    }
+  }
+
+  std::size_t hash_ = 0;
+};
+
+template <class Profile>
+using StateOf = State<typename Profile::Facets>;
+template <class Profile>
+using KeysOf = Keys<typename Profile::Filters, typename Profile::Scores>;
+template <class Profile>
+using PodPtr = std::shared_ptr<const typename Profile::Pod>;
+
+}  // namespace ecache
