@@ -1,0 +1,109 @@
+// Nodes, and the pods on them. Each facet is compared apart, so that an event changes only what it must (INV-DIFF).
+#include "rules/events.hpp"
+
+namespace ecache::kube {
+namespace {
+
+// Counts the new in before the old out, so that what is in both never seems to leave.
+template <class T>
+void replace(const Many<T>& before, const Many<T>& after, const auto& count) {
+  if (before == after) return;
+  for (const T& item : *after) count(item, +1);
+  for (const T& item : *before) count(item, -1);
+}
+
+void use_claims(Edit& edit, const Many<Symbol>& before, const Many<Symbol>& after) {
+  replace(before, after, [&](const Symbol& claim, int sign) { count_in<UsedClaims>(edit, claim, NoKey{}, sign); });
+}
+
+void add_topics(const Pod& pod, std::vector<Topic>& topics) {
+  for (const Label& label : *pod.labels) topics.push_back(label.topic());
+  for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(term.hash()));
+}
+
+void move_resident(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
+                   const std::shared_ptr<const Pod>& after) {
+  const auto seen = [](const Pod& pod) { return std::tie(pod.labels, pod.terms, pod.terminating, pod.claims); };
+  Direction direction = before ? kShrank : kGrew;
+  if (before && after) direction = seen(*before) == seen(*after) ? kSame : kChanged;
+
+  std::vector<Topic> topics;
+  std::uint64_t marks = 0;
+  if (after) add_topics(*after, topics);
+  for (const Topic topic : topics) marks |= mark_of(topic);
+  if (before) add_topics(*before, topics);
+
+  const auto change = [&](std::vector<Resident>& residents) {
+    if (before) residents.erase(std::ranges::find(residents, before, &Resident::pod));
+    if (after) residents.push_back({marks, after});
+    return direction;
+  };
+  edit.update<Pods>(node, change, topics);
+}
+
+// Sums saturate, so they are never subtracted from: after any change but an arrival they are added up again.
+void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
+  const std::vector<Resident>& residents = edit.get<Pods>(node);
+  Compute usage = arrival ? edit.get<Usage>(node) : Compute{};
+  Compute padded = arrival ? edit.get<PaddedUsage>(node) : Compute{};
+  Amounts other = arrival ? edit.get<OtherUsage>(node) : Amounts{};
+  for (const Resident& resident : std::span(residents).last(arrival ? 1 : residents.size())) {
+    usage = usage + resident.pod->request;
+    padded = padded + resident.pod->padded_once_placed;
+    add(other, *resident.pod->other_requests);
+  }
+  edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(residents.size())}, direction);
+  edit.set<Usage>(node, usage, direction);
+  edit.set<PaddedUsage>(node, padded, direction);
+  edit.set<OtherUsage>(node, other, direction);
+}
+
+}  // namespace
+
+void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
+              const std::shared_ptr<const Pod>& after) {
+  move_resident(edit, node, before, after);
+  const Direction direction = after ? kGrew : kShrank;
+  move_usage(edit, node, !before, before && after ? kChanged : direction);
+
+  const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
+  replace(was.ports, is.ports, [&](const Port& port, int sign) { count_in<Ports>(edit, node, port, sign); });
+  replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) {
+    const std::vector<Topic> topics = anchors(term->selector);
+    if (topics.empty()) count_in<LiveTerms>(edit, kAnyTopic, term, sign);
+    for (const Topic topic : topics) count_in<LiveTerms>(edit, topic, term, sign);
+  });
+  if (edit.state().present(node)) use_claims(edit, was.claims, is.claims);
+}
+
+void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node) {
+  const Slot slot = edit.slot(name);
+  if (edit.state().present(slot) != node.has_value()) {
+    for (const Resident& resident : edit.get<Pods>(slot)) {
+      node ? use_claims(edit, {}, resident.pod->claims) : use_claims(edit, resident.pod->claims, {});
+    }
+  }
+  const Node& now = node ? *node : kEmpty<Node>;
+  replace(edit.get<Images>(slot), now.images,
+          [&](const Image& image, int sign) { count_in<HeldImages>(edit, image.name, NoKey{}, sign); });
+
+  const Seats seats = edit.get<PodSeats>(slot);
+  edit.set_present(slot, node.has_value());
+  edit.set<Labels>(slot, now.labels);
+  edit.set<Taints>(slot, now.taints);
+  edit.set<Cordoned>(slot, now.cordoned, now.cordoned ? kGrew : kShrank);
+  edit.set<Capacity>(slot, now.capacity);
+  edit.set<PodSeats>(slot, {now.pod_limit, seats.taken}, now.pod_limit < seats.limit ? kGrew : kShrank);
+  edit.set<OtherCapacity>(slot, now.other_capacity);
+  edit.set<Images>(slot, now.images);
+}
+
+void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector) {
+  edit.update<Services>(space, [&](Services::Value& services) {
+    const bool same = std::exchange(services[name], selector) == selector;
+    if (!selector) services.erase(name);
+    return same ? kSame : kChanged;
+  });
+}
+
+}  // namespace ecache::kube

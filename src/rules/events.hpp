@@ -1,0 +1,30 @@
+// What each event does to the facets. To delete an object, put an empty one.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rules/facets.hpp"
+
+namespace ecache::kube {
+
+void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node);
+void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector);
+void put_claim(Edit& edit, const Symbol& name, const Claim& claim);
+void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume);
+void put_attachment(Edit& edit, const Symbol& name, const Attachment& attachment);
+
+// On this node, `before` becomes `after`. Either may be null.
+void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before, const std::shared_ptr<const Pod>& after);
+
+// A pod begins (+1) or ceases (-1) to hold these choices.
+void hold_choices(Edit& edit, const std::vector<Choice>& choices, int sign);
+
+template <class F>
+void count_in(Edit& edit, const typename F::Key& key, const auto& member, int sign) {
+  edit.update<F>(key, [&](typename F::Value& bag) { return bag.add(member, sign); });
+}
+
+}  // namespace ecache::kube

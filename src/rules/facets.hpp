@@ -1,0 +1,82 @@
+// The parts of a Kubernetes cluster that change apart. spec/invalidation.md says which event changes which.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/state.hpp"
+#include "rules/objects/bag.hpp"
+#include "rules/objects/pod.hpp"
+#include "rules/objects/storage.hpp"
+
+namespace ecache::kube {
+
+// One bit for a topic, so that most pods can be ruled out without being looked at.
+inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
+
+struct Resident {
+  std::uint64_t marks;
+  std::shared_ptr<const Pod> pod;
+
+  bool operator==(const Resident&) const = default;
+};
+
+struct Seats {
+  std::int32_t limit = 0, taken = 0;
+
+  bool operator==(const Seats&) const = default;
+};
+
+// From the Node.
+struct Labels : NodeFacet<Interned<LabelSet>> {};
+struct Taints : NodeFacet<Many<Taint>> {};
+struct Cordoned : NodeFacet<bool> {};
+struct Capacity : NodeFacet<Compute> {};
+struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
+struct Images : NodeFacet<Many<Image>> {};
+
+// From the pods on the node. The topics of Pods are a pod's labels and the terms that it carries.
+struct Pods : NodeFacet<std::vector<Resident>, true> {};
+struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
+struct Usage : NodeFacet<Compute> {};
+struct PaddedUsage : NodeFacet<Compute> {};
+struct OtherUsage : NodeFacet<Amounts> {};
+struct Ports : NodeFacet<Bag<Port>> {};
+
+// From the node's CSINode and VolumeAttachments.
+struct DiskLimits : NodeFacet<Interned<Amounts>> {};
+struct Attached : NodeFacet<Bag<Attachment>> {};
+
+// Objects, by name. Those in a namespace are "namespace/name", and owners "Kind/namespace/name".
+struct Namespaces : ClusterFacet<Symbol, Interned<LabelSet>> {};
+struct Owners : ClusterFacet<Symbol, Selector> {};
+struct Claims : ClusterFacet<Symbol, Claim> {};
+struct Volumes : ClusterFacet<Symbol, Interned<Volume>> {};
+struct StorageClasses : ClusterFacet<Symbol, StorageClass> {};
+struct CapacityDrivers : ClusterFacet<Symbol, bool> {};
+struct Attachments : ClusterFacet<Symbol, Attachment> {};
+
+// Indexes.
+struct Services : ClusterFacet<Symbol, std::map<std::string, Selector>> {};  // By namespace.
+struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};           // Of placed pods, by anchor.
+struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
+struct UsedClaims : ClusterFacet<Symbol, Bag<NoKey>> {};                     // By pods on nodes that are present.
+struct Choices : ClusterFacet<Symbol, Bag<Choice>> {};                       // By claim: claimRefs and assumptions.
+struct Chosen : ClusterFacet<Symbol, Bag<Symbol>> {};                        // By volume: the claims assumed to get it.
+struct VolumeAnchors : ClusterFacet<Symbol, Bag<Symbol>> {};                 // By class: node labels that index them.
+struct FreeVolumes : ClusterFacet<Topic, std::vector<Interned<Volume>>> {};  // By shelf(), smallest first.
+
+// Where a class's free volumes are listed: under a label that each node they reach has, or under the empty label.
+inline Topic shelf(const Symbol& storage_class, const Label& label) {
+  return topic_of(mix(storage_class.hash(), label.topic()));
+}
+
+using Facets =
+    List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, Pods, PodSeats, Usage, PaddedUsage, OtherUsage,
+         Ports, DiskLimits, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CapacityDrivers, Attachments,
+         Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+using Edit = Editor<Facets>;
+
+}  // namespace ecache::kube

@@ -1,0 +1,51 @@
+// RULE-ANTI-AFFINITY and RULE-REPELLED: a required anti-affinity term keeps two pods apart, whichever carries it.
+#pragma once
+
+#include <vector>
+
+#include "rules/pod_tally.hpp"
+
+namespace ecache::kube {
+
+// Refuses the domains in which any of its tallies counts a pod.
+struct KeepsApart {
+  using Tally = PodTally;
+  using Narrow = List<Shrank<Pods>>;
+
+  struct Term {
+    Tally::Key tally;
+
+    bool operator==(const Term&) const = default;
+  };
+  using Key = std::vector<Term>;
+
+  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
+  static bool refuses(const Term& /*term*/, NoKey /*figure*/, Place<int> node) { return node.labelled && node.sum > 0; }
+  static bool repels(const PodTerm& term) { return term.kind == PodTerm::Kind::kAntiAffinity; }
+};
+
+struct AntiAffinity : KeepsApart {
+  static constexpr auto kName = "PodAntiAffinity";
+  static constexpr std::array kReasons{"node(s) didn't match pod anti-affinity rules"};
+
+  static Key key(const Pod& pod, View<Namespaces> cluster) {
+    Key terms;
+    for (const Interned<PodTerm>& term : *pod.terms) {
+      if (repels(*term)) terms.push_back({Tally::covered_by(term->topology, {Cover::of(term, cluster)})});
+    }
+    return terms;
+  }
+};
+
+struct Repelled : KeepsApart {
+  static constexpr auto kName = "ExistingAntiAffinity";
+  static constexpr std::array kReasons{"node(s) didn't satisfy existing pods anti-affinity rules"};
+
+  static Key key(const Pod& pod, View<LiveTerms, Namespaces> cluster) {
+    Key terms;
+    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, repels)) terms.push_back({Tally::carrying(term)});
+    return terms;
+  }
+};
+
+}  // namespace ecache::kube

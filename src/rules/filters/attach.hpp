@@ -1,0 +1,65 @@
+// RULE-ATTACH: a CSI driver attaches only so many disks to a node.
+#pragma once
+
+#include <vector>
+
+#include "rules/facets.hpp"
+
+namespace ecache::kube {
+
+struct AttachLimits {
+  static constexpr auto kName = "NodeVolumeLimits";
+  static constexpr std::array kReasons{"node(s) exceed max volume count"};
+
+  // Has a handle, or stands for the disk that a claim will get, or with neither, is like no other.
+  struct Disk {
+    Symbol driver, handle, claim;
+
+    bool operator==(const Disk&) const = default;
+  };
+  using Key = std::vector<Disk>;
+
+  static std::optional<Key> key(const Pod& pod, View<Claims, Volumes, StorageClasses, UsedClaims> cluster) {
+    Key disks;
+    for (const Symbol& claim : *pod.claims) add(disks, disk_of(claim, cluster));
+    for (Disk& disk : disks) {
+      // The name of a claim that no placed pod shares tells nothing, and would split the class.
+      if (disk.claim && cluster.get<UsedClaims>(disk.claim).empty()) disk.claim = {};
+    }
+    return disks.empty() ? std::nullopt : std::optional(std::move(disks));
+  }
+
+  static bool refuses(const Key& wanted,
+                      View<DiskLimits, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
+    if (!node.get<DiskLimits>()) return false;
+    Key attached, added;
+    for (const Resident& resident : node.get<Pods>()) {
+      for (const Symbol& claim : *resident.pod->claims) add(attached, disk_of(claim, node));
+    }
+    std::ranges::copy_if(wanted, std::back_inserter(added),
+                         [&](const Disk& disk) { return !contains(attached, disk); });
+    for (const Attachment& attachment : node.get<Attached>()) {
+      const Volume& volume = *node.get<Volumes>(attachment.volume);
+      if (volume.driver) add(attached, {attachment.driver, volume.handle, {}});
+    }
+    return std::ranges::any_of(*node.get<DiskLimits>(), [&](const Amount& limit) {
+      const auto count = [&](const Key& disks) { return std::ranges::count(disks, limit.resource, &Disk::driver); };
+      return count(added) > 0 && count(added) + count(attached) > limit.value;
+    });
+  }
+
+ private:
+  static void add(Key& disks, Disk disk) {
+    if (disk.driver && !contains(disks, disk)) disks.push_back(std::move(disk));
+  }
+
+  static Disk disk_of(const Symbol& name, const auto& cluster) {
+    const Claim& claim = cluster.template get<Claims>(name);
+    if (claim.volume) {
+      if (const auto& volume = cluster.template get<Volumes>(claim.volume)) return {volume->driver, volume->handle, {}};
+    }
+    return {cluster.template get<StorageClasses>(claim.need.storage_class).provisioner, {}, name};
+  }
+};
+
+}  // namespace ecache::kube

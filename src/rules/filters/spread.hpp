@@ -1,0 +1,45 @@
+// RULE-SPREAD: no domain may get more than maxSkew ahead of the emptiest.
+#pragma once
+
+#include <vector>
+
+#include "rules/spread_tally.hpp"
+
+namespace ecache::kube {
+
+struct Spread {
+  static constexpr auto kName = "PodTopologySpread";
+  static constexpr std::array kReasons{"node(s) didn't match pod topology spread constraints (missing required label)",
+                                       "node(s) didn't match pod topology spread constraints"};
+  using Tally = SpreadTally;
+
+  struct Term {
+    Tally::Key tally;
+    int room;  // maxSkew, less one if the pod itself counts.
+    int min_domains;
+
+    bool operator==(const Term&) const = default;
+  };
+  using Key = std::vector<Term>;
+
+  static Key key(const Pod& pod) {
+    Key terms;
+    for (const Constraint& c : *pod.constraints) {
+      if (c.hard)
+        terms.push_back({Tally::of(pod, c), c.max_skew - (matches(c.selector, *pod.labels) ? 1 : 0), c.min_domains});
+    }
+    return terms;
+  }
+
+  // The count of the emptiest domain.
+  static int figure(const Term& term, const auto& totals) {
+    return totals.domains() < term.min_domains ? 0 : totals.least();
+  }
+
+  static std::uint8_t refuses(const Term& term, int least, Place<int> node) {
+    const std::uint8_t skewed = node.sum - least > term.room ? 2 : 0;
+    return node.labelled ? skewed : 1;
+  }
+};
+
+}  // namespace ecache::kube

@@ -1,0 +1,100 @@
+// Immutable values that are stored once, so that keys made of them are cheap to copy, hash and compare whole.
+#pragma once
+
+#include <boost/pfr/core.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/rule.hpp"
+
+namespace ecache::kube {
+
+// Hashes every field of a plain struct, so that there is no list of fields to keep.
+template <class T>
+  requires std::is_aggregate_v<T>
+std::size_t hash_value(const T& value) {
+  std::size_t hash = 0;
+  boost::pfr::for_each_field(value, [&](const auto& field) { hash = mix(hash, hash_of(field)); });
+  return hash;
+}
+
+// Safe to use from any thread. A value is freed with its last handle (PROMISE-BOUNDED).
+template <class T>
+class Interned {
+ public:
+  Interned() = default;
+  explicit Interned(T value) : node_(value == kEmpty<T> ? nullptr : intern(std::move(value))) {}
+
+  const T& operator*() const { return node_ ? node_->value : kEmpty<T>; }
+  const T* operator->() const { return &**this; }
+  explicit operator bool() const { return node_ != nullptr; }  // Whether it differs from T{}.
+  bool operator==(const Interned&) const = default;
+  std::size_t hash() const { return node_ ? node_->hash : 0; }
+
+ private:
+  struct Node {
+    Node(T held, std::size_t its_hash) : value(std::move(held)), hash(its_hash) {}
+    Node(const Node&) = delete;
+    Node& operator=(const Node&) = delete;
+    ~Node() {
+      const std::lock_guard lock(pool().mutex);
+      // Someone may have found us expired, and interned the value anew.
+      const auto entry = pool().nodes.find({&value, hash});
+      if (entry != pool().nodes.end() && entry->first.value == &value) pool().nodes.erase(entry);
+    }
+
+    T value;
+    std::size_t hash;
+  };
+
+  struct Reference {
+    const T* value;
+    std::size_t hash;
+
+    bool operator==(const Reference& other) const { return hash == other.hash && *value == *other.value; }
+    friend std::size_t hash_value(const Reference& reference) { return reference.hash; }
+  };
+
+  struct Pool {
+    std::mutex mutex;
+    boost::unordered_flat_map<Reference, std::weak_ptr<const Node>> nodes;
+  };
+
+  static Pool& pool() {
+    static Pool& pool = *new Pool;  // Outlives every static handle.
+    return pool;
+  }
+
+  static std::shared_ptr<const Node> intern(T&& value) {
+    const std::size_t hash = hash_of(value);
+    const std::lock_guard lock(pool().mutex);
+    if (const auto entry = pool().nodes.find({&value, hash}); entry != pool().nodes.end()) {
+      if (auto node = entry->second.lock()) return node;
+      pool().nodes.erase(entry);
+    }
+    auto node = std::make_shared<const Node>(std::move(value), hash);
+    pool().nodes.emplace(Reference{&node->value, hash}, node);
+    return node;
+  }
+
+  std::shared_ptr<const Node> node_;
+};
+
+template <class T>
+using Many = Interned<std::vector<T>>;
+
+using Symbol = Interned<std::string>;
+inline Symbol symbol(std::string_view text) { return Symbol(std::string(text)); }
+
+bool contains(const auto& range, const auto& item) { return std::ranges::find(range, item) != range.end(); }
+
+}  // namespace ecache::kube
+
+template <class T>
+struct std::hash<ecache::kube::Interned<T>> {
+  std::size_t operator()(const ecache::kube::Interned<T>& value) const noexcept { return value.hash(); }
+};

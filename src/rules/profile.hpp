@@ -1,0 +1,56 @@
+// kube-scheduler's default profile. To add a rule, write its file and list it here.
+#pragma once
+
+#include "rules/events.hpp"
+#include "rules/filters/affinity.hpp"
+#include "rules/filters/anti_affinity.hpp"
+#include "rules/filters/attach.hpp"
+#include "rules/filters/binding.hpp"
+#include "rules/filters/claims.hpp"
+#include "rules/filters/cordon.hpp"
+#include "rules/filters/exclusive.hpp"
+#include "rules/filters/hold.hpp"
+#include "rules/filters/pinned.hpp"
+#include "rules/filters/ports.hpp"
+#include "rules/filters/resources.hpp"
+#include "rules/filters/selector.hpp"
+#include "rules/filters/spread.hpp"
+#include "rules/filters/taints.hpp"
+#include "rules/filters/zone.hpp"
+#include "rules/scores/balanced.hpp"
+#include "rules/scores/images.hpp"
+#include "rules/scores/least.hpp"
+#include "rules/scores/node_affinity.hpp"
+#include "rules/scores/pod_affinity.hpp"
+#include "rules/scores/spread.hpp"
+#include "rules/scores/taints.hpp"
+
+namespace ecache::kube {
+
+struct Profile {
+  using Pod = kube::Pod;
+  using Facets = kube::Facets;
+
+  // A node reports the first that refuses it.
+  using Filters =
+      List<Hold, PinnedToNone, UsableClaims, Pinned, Cordon, Tolerance, NodeSelector, HostPorts, Resources,
+           OtherResources, Exclusive, AttachLimits, Binding, VolumeZone, Spread, Affinity, AntiAffinity, Repelled>;
+  using Scores = List<LeastAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes, PreferredPods, EvenSpread>;
+
+  static constexpr auto& move = move_pod;
+
+  // A pod is assumed together with its volumes.
+  using Reservation = std::vector<Choice>;
+
+  static Reservation reserve(Edit& edit, const Pod& pod, Slot node) {
+    const auto& state = edit.state();
+    Reservation choices =
+        Binding::choices(pod, state.view<Binding::ClusterView>(node), state.view<Binding::NodeView>(node));
+    hold_choices(edit, choices, +1);
+    return choices;
+  }
+
+  static void release(Edit& edit, const Reservation& choices) { hold_choices(edit, choices, -1); }
+};
+
+}  // namespace ecache::kube

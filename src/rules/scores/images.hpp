@@ -1,0 +1,67 @@
+// SCORE-IMAGES: prefer a node that holds the pod's images, the more so the more nodes do.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "rules/scores/percent.hpp"
+#include "rules/topology.hpp"
+
+namespace ecache::kube {
+
+// A tally, so that a node that joins or pulls an image changes a figure and not every node's result.
+struct ImageTally {
+  struct Key {
+    ByLabel::Key topology;
+    Symbol image;
+
+    bool operator==(const Key&) const = default;
+  };
+  using Topology = ByLabel;
+
+  static std::optional<std::int64_t> count(const Key& key, View<Images> node) {
+    const std::vector<Image>& held = *node.get<Images>();
+    const auto found = std::ranges::find(held, key.image, &Image::name);
+    return found == held.end() ? std::nullopt : std::optional(found->size);
+  }
+};
+
+struct ImageLocality {
+  static constexpr auto kName = "ImageLocality";
+  static constexpr int kWeight = 1;
+  using Tally = ImageTally;
+
+  struct Term {
+    Tally::Key tally;
+    std::size_t containers;  // Of the pod.
+
+    bool operator==(const Term&) const = default;
+  };
+  using Key = std::vector<Term>;
+
+  static Key key(const Pod& pod, View<HeldImages> cluster) {
+    Key terms;
+    for (const Symbol& image : *pod.images) {
+      if (!cluster.get<HeldImages>(image).empty()) terms.push_back({{{kHostname, true}, image}, pod.images->size()});
+    }
+    return terms;
+  }
+
+  // The share of the nodes that hold the image.
+  static double figure(const Term& /*term*/, const auto& totals) {
+    return totals.domains() / std::max(static_cast<double>(totals.nodes()), 1.0);
+  }
+
+  static double score(const Term& /*term*/, double share, Place<std::int64_t> node) {
+    return std::trunc(static_cast<double>(node.sum) * share);
+  }
+
+  static int raw(const Key& terms, double bytes) {
+    constexpr double kMiB = 1 << 20, kLow = 23 * kMiB;
+    const double high = 1000 * kMiB * static_cast<double>(terms[0].containers);
+    return percent(std::min(std::max(bytes, kLow), high) - kLow, high - kLow);
+  }
+};
+
+}  // namespace ecache::kube

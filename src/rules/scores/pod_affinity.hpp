@@ -1,0 +1,46 @@
+// SCORE-POD-AFFINITY: prefer or avoid other pods' domains, by the pod's terms and by theirs.
+#pragma once
+
+#include <vector>
+
+#include "rules/pod_tally.hpp"
+
+namespace ecache::kube {
+
+struct PreferredPods {
+  static constexpr auto kName = "InterPodAffinity";
+  static constexpr int kWeight = 2;
+  using Tally = PodTally;
+
+  struct Term {
+    Tally::Key tally;
+    int weight;
+
+    bool operator==(const Term&) const = default;
+  };
+  using Key = std::vector<Term>;
+
+  static Key key(const Pod& pod, View<LiveTerms, Namespaces> cluster) {
+    Key terms;
+    for (const Interned<PodTerm>& term : *pod.terms) {
+      if (term->kind != PodTerm::Kind::kPreference) continue;
+      terms.push_back({Tally::covered_by(term->topology, {Cover::of(term, cluster)}), term->weight});
+    }
+    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, &PodTerm::weight)) {
+      terms.push_back({Tally::carrying(term), term->weight});
+    }
+    return terms;
+  }
+
+  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
+  static int score(const Term& term, NoKey /*figure*/, Place<int> node) {
+    return node.labelled ? term.weight * node.sum : 0;
+  }
+  static int raw(const Key& /*terms*/, int sum) { return sum; }
+
+  static int normalise(int raw, Range range) {
+    return static_cast<int>(100 * (static_cast<double>(raw - range.low) / std::max(range.high - range.low, 1)));
+  }
+};
+
+}  // namespace ecache::kube

@@ -1,0 +1,73 @@
+// SCORE-SPREAD: prefer the domains with the fewest pods of the kind, by the pod's constraints or the default ones.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "rules/scores/percent.hpp"
+#include "rules/spread_tally.hpp"
+
+namespace ecache::kube {
+
+struct EvenSpread {
+  static constexpr auto kName = "PodTopologySpread";
+  static constexpr int kWeight = 2;
+  using Tally = SpreadTally;
+
+  struct Term {
+    Tally::Key tally;
+    int max_skew;
+
+    bool operator==(const Term&) const = default;
+  };
+  using Key = std::vector<Term>;
+
+  static Key key(const Pod& pod, View<Services, Owners> cluster) {
+    Key terms;
+    for (const Constraint& c : *pod.constraints) {
+      if (!c.hard) terms.push_back({Tally::of(pod, c), c.max_skew});
+    }
+    if (pod.constraints) return terms;
+    if (const Selector selector = default_selector(pod, cluster)) {
+      terms.reserve(2);
+      terms.push_back({Tally::of(pod, {.topology = kHostname, .selector = selector}), 3});
+      terms.push_back({Tally::of(pod, {.topology = kZone, .selector = selector}), 5});
+    }
+    return terms;
+  }
+
+  // What one pod weighs. Without it a host, being smaller, would always count for less than a zone.
+  static double figure(const Term& /*term*/, const auto& totals) { return std::log(totals.feasible_domains() + 2); }
+
+  static double score(const Term& term, double weight, Place<int> node) {
+    const double score = node.labelled ? node.sum * weight + (term.max_skew - 1) : 0;
+    return node.counted ? score : kUnranked;
+  }
+
+  // Rounds to nearest. No sum is negative, or within an ulp of a half.
+  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(sum + 0.5); }  // NOLINT(*-roundings)
+
+  static int normalise(int raw, Range range) {
+    const int points = percent(range.high - (raw - range.low), std::max(range.high, 1));
+    return range.high == 0 ? 100 : points;
+  }
+
+ private:
+  static Selector default_selector(const Pod& pod, View<Services, Owners> cluster) {
+    const Selector& owner = pod.owner ? cluster.get<Owners>(pod.owner) : kEmpty<Selector>;
+    std::vector<Requirement> all;
+    for (const auto& [name, service] : cluster.get<Services>(pod.space)) {
+      if (!matches(service, *pod.labels)) continue;
+      std::ranges::copy_if(*service, std::back_inserter(all), [&](const Requirement& r) {
+        const bool replaced = pod.owner->starts_with("ReplicationController/") &&
+                              std::ranges::find(*owner, r.key, &Requirement::key) != owner->end();
+        return !replaced && !contains(*owner, r) && !contains(all, r);
+      });
+    }
+    if (all.empty()) return owner;
+    all.insert(all.begin(), owner->begin(), owner->end());
+    return Selector(std::move(all));
+  }
+};
+
+}  // namespace ecache::kube

@@ -1,0 +1,83 @@
+// Claims, volumes and the choices that pods hold, and the indexes that keep finding a volume cheap.
+#include "rules/events.hpp"
+
+namespace ecache::kube {
+namespace {
+
+// Labels of which each node that the volume reaches has one, or just the empty label. A host name is the most telling.
+std::vector<Label> anchors_of(const Volume& volume) {
+  std::vector<Label> labels;
+  for (const NodeTerm& term : *volume.nodes) {
+    const Requirement* anchor = nullptr;
+    for (const Requirement& r : *term.labels) {
+      if (r.op == Operator::kIn && (anchor == nullptr || r.key == kHostname)) anchor = &r;
+    }
+    if (anchor == nullptr) return {Label{}};
+    for (const Symbol& value : anchor->values) labels.push_back({anchor->key, value});
+  }
+  return volume.nodes ? labels : std::vector{Label{}};
+}
+
+void shelve(Edit& edit, const Interned<Volume>& volume, bool listed) {
+  if (!volume) return;
+  const auto order = [](const Interned<Volume>& v) { return v->order(); };
+  for (const Label& label : anchors_of(*volume)) {
+    edit.update<FreeVolumes>(shelf(volume->offer.storage_class, label), [&](FreeVolumes::Value& volumes) {
+      const auto at = std::ranges::lower_bound(volumes, order(volume), {}, order);
+      if (listed == (at != volumes.end() && *at == volume)) return kSame;
+      listed ? volumes.insert(at, volume) : volumes.erase(at);
+      return listed ? kGrew : kShrank;
+    });
+  }
+}
+
+// Lists the volume as free, or not, as things now stand.
+void reshelve(Edit& edit, const Symbol& name) {
+  const Interned<Volume> volume = edit.get<Volumes>(name);
+  const auto still_wants = [&](const Symbol& claim) { return !edit.get<Claims>(claim).volume; };
+  shelve(edit, volume,
+         volume->available && !volume->claim && !volume->terminating &&
+             std::ranges::none_of(edit.get<Chosen>(name), still_wants));
+}
+
+void index(Edit& edit, const Volume& volume, int sign) {
+  if (!volume.name) return;
+  if (volume.claim) count_in<Choices>(edit, volume.claim, Choice{volume.claim, volume.name, {}}, sign);
+  for (const Label& label : anchors_of(volume))
+    count_in<VolumeAnchors>(edit, volume.offer.storage_class, label.key, sign);
+}
+
+}  // namespace
+
+void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) {
+  const Interned<Volume> old = edit.get<Volumes>(name);
+  if (old == volume) return;
+  shelve(edit, old, false);
+  index(edit, *volume, +1);
+  index(edit, *old, -1);
+  edit.set<Volumes>(name, volume);
+  reshelve(edit, name);
+}
+
+void put_claim(Edit& edit, const Symbol& name, const Claim& claim) {
+  edit.set<Claims>(name, claim);
+  for (const Choice& choice : edit.get<Choices>(name)) reshelve(edit, choice.volume);
+}
+
+void hold_choices(Edit& edit, const std::vector<Choice>& choices, int sign) {
+  for (const Choice& choice : choices) {
+    count_in<Choices>(edit, choice.claim, choice, sign);
+    if (!choice.volume) continue;
+    count_in<Chosen>(edit, choice.volume, choice.claim, sign);
+    reshelve(edit, choice.volume);
+  }
+}
+
+void put_attachment(Edit& edit, const Symbol& name, const Attachment& attachment) {
+  const Attachment old = edit.get<Attachments>(name);
+  if (attachment.node) count_in<Attached>(edit, edit.slot(*attachment.node), attachment, +1);
+  if (old.node) count_in<Attached>(edit, edit.slot(*old.node), old, -1);
+  edit.set<Attachments>(name, attachment);
+}
+
+}  // namespace ecache::kube
