@@ -1,0 +1,43 @@
+// The commands. Each returns its exit status, and throws for bad input. spec/commands.md is their manual.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "kube/engine.hpp"
+#include "kube/load.hpp"
+
+namespace ecache::cli {
+
+struct Arguments {
+  std::vector<std::string> files;
+  std::string pod;
+  std::string output = "table", cache = "on";
+  int workers = 1;
+  bool stats = false;
+
+  Options options() const { return {.cache = cache == "on"}; }
+};
+
+int schedule(const Arguments& arguments);
+int explain(const Arguments& arguments);
+int replay(const Arguments& arguments);
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// Gives the engine all of the files but their pending pods, which it returns. Says on standard error what it skipped.
+std::vector<kube::Object> load_cluster(const std::vector<std::string>& files, kube::Engine& engine);
+std::vector<kube::PodPtr> pods_of(const std::vector<kube::Object>& objects);
+
+void print_stats(std::size_t pods, const Stats& stats, double read_seconds, double schedule_seconds);
+void write_out(const std::string& text);  // And flush. Throws if that fails.
+std::string counted(std::size_t count, std::string_view one, std::string_view many);
+
+}  // namespace ecache::cli

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "kube/text.hpp"
+#include "kube/watch.hpp"
+
+namespace ecache::cli {
+namespace {
+
+std::string answer(const kube::Pod& pod, const Verdict& verdict) {
+  std::string line = fmt::format(R"({{"pod":{},"scores":{{)", kube::json_string(pod.name));
+  for (const auto& [node, score] : verdict.scores) {
+    if (line.back() != '{') line += ',';
+    kube::append_json_string(line, node);
+    (line += ':') += fmt::format_int(score).c_str();
+  }
+  line += '}';
+  if (verdict.refusal) kube::append_json_string(line += R"(,"message":)", kube::message(pod, *verdict.refusal));
+  return line + "}\n";
+}
+
+}  // namespace
+
+int replay(const Arguments& arguments) {
+  const Stopwatch running;
+  kube::Engine engine(arguments.options());
+  std::size_t pods = 0;
+  double deciding = 0;
+  kube::read_events(arguments.files.at(0), [&](const kube::Event& event) {
+    const kube::Object& object = event.object;
+    engine.apply(object.pending() ? object.deleted() : object);  // Nothing is queued, as nothing is bound.
+    if (!event.added || !object.pending()) return;
+    const Stopwatch watch;
+    const Verdict verdict = engine.verdict(*object.pod());
+    deciding += watch.seconds();
+    ++pods;
+    write_out(answer(*object.pod(), verdict));
+  });
+  if (arguments.stats) print_stats(pods, engine.stats(), running.seconds() - deciding, deciding);
+  return 0;
+}
+
+}  // namespace ecache::cli

@@ -1,0 +1,205 @@
+#include "kube/decode.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "kube/pod.hpp"
+#include "kube/requests.hpp"
+#include "kube/selectors.hpp"
+#include "kube/storage.hpp"
+
+namespace ecache::kube {
+namespace {
+
+constexpr std::size_t kMaxTaints = 1000;
+
+PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
+  const std::string_view phase = object["status"]["phase"].view();
+  if (phase == "Succeeded" || phase == "Failed") return nullptr;
+  const Field metadata = object["metadata"];
+  std::string uid = metadata["uid"].text();
+  Pod pod = pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty()}, admission);
+  pod.name = name;
+  pod.uid = std::move(uid);
+  return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
+}
+
+Many<Image> images_in(const Field& images) {
+  std::vector<Image> held;
+  images.each([&](const Field& image) {
+    const std::int64_t size = image["sizeBytes"].integer(0, 0, std::int64_t{1} << 44U);
+    image["names"].each([&](const Field& name) { held.push_back({name.symbol(), size}); });
+  });
+  // In an order of our own, since the kubelet's may change from one heartbeat to the next.
+  std::ranges::stable_sort(held, {}, [](const Image& image) -> const std::string& { return *image.name; });
+  held.erase(std::ranges::unique(held, {}, &Image::name).begin(), held.end());
+  return Interned(std::move(held));
+}
+
+Node node_in(const Field& object) {
+  const Field spec = object["spec"], status = object["status"];
+  Node node;
+  node.labels = Interned(labels_in(object["metadata"]["labels"]));
+  node.taints = Interned(spec["taints"].list([](const Field& taint) {
+    return Taint{taint["key"].name(), taint["value"].symbol(), effect_in(taint["effect"].required())};
+  }));
+  if (node.taints->size() > kMaxTaints) spec["taints"].fail(fmt::format("has more than the limit of {}", kMaxTaints));
+  node.cordoned = spec["unschedulable"].flag();
+  node.images = images_in(status["images"]);
+  Amounts other;
+  for (const auto& [resource, amount] :
+       requests_in(status["allocatable"] ? status["allocatable"] : status["capacity"])) {
+    if (resource == "cpu") {
+      node.capacity.cpu = in_units(amount, 1);
+    } else if (resource == "memory") {
+      node.capacity.memory = in_units(amount);
+    } else if (resource == "pods") {
+      node.pod_limit = static_cast<std::int32_t>(std::min<std::int64_t>(in_units(amount), INT32_MAX));
+    } else {
+      entry(other, symbol(resource)) = in_units(amount);
+    }
+  }
+  node.other_capacity = Interned(std::move(other));
+  return node;
+}
+
+Namespace namespace_object_in(const Field& object) {
+  const Field metadata = object["metadata"];
+  return {Interned(labels_in(metadata["labels"], {{kNamespaceName, metadata["name"].symbol()}}))};
+}
+
+Service service_in(const Field& object) { return {Selector(requiring(labels_in(object["spec"]["selector"])))}; }
+Owner owner_in(const Field& object) { return {Selector(requirements_in(object["spec"]["selector"].required()))}; }
+
+Owner replication_controller_in(const Field& object) {
+  const Selector own = service_in(object).selector;
+  return {own ? own : Selector(requiring(labels_in(object["spec"]["template"]["metadata"]["labels"])))};
+}
+
+CsiNode csi_node_in(const Field& object) {
+  Amounts limits;
+  object["spec"]["drivers"].each([&](const Field& driver) {
+    if (const Field count = driver["allocatable"]["count"]) entry(limits, driver["name"].name()) = count.count(0);
+  });
+  return {Interned(std::move(limits))};
+}
+
+CsiDriver csi_driver_in(const Field& object) { return {object["spec"]["storageCapacity"].flag()}; }
+
+Attachment attachment_in(const Field& object) {
+  const Field spec = object["spec"];
+  return {spec["nodeName"].name(), spec["attacher"].name(), spec["source"]["persistentVolumeName"].symbol()};
+}
+
+using Reader = Object::Value (*)(const Field* object, const std::string& name, const Admission& admission);
+
+// Gives the empty T where there is no object.
+template <class T, auto Read>
+Object::Value read(const Field* object, const std::string& name, const Admission& admission) {
+  if (object == nullptr) return T{};
+  if constexpr (requires { Read(*object); }) return T(Read(*object));
+  if constexpr (requires { Read(*object, admission); }) return T(Read(*object, admission));
+  if constexpr (requires { Read(*object, name, admission); }) return T(Read(*object, name, admission));
+}
+
+enum class Scope : std::uint8_t { kCluster, kNamespace, kOwner };
+
+struct Kind {
+  std::string_view name, group;
+  Scope scope;
+  Reader reader = nullptr;
+};
+
+constexpr std::array kKinds{
+    Kind{"Pod", "", Scope::kNamespace, read<PodPtr, counted_pod_in>},
+    Kind{"Node", "", Scope::kCluster, read<std::optional<Node>, node_in>},
+    Kind{"PersistentVolumeClaim", "", Scope::kNamespace, read<Claim, claim_in>},
+    Kind{"PersistentVolume", "", Scope::kCluster, read<Interned<Volume>, volume_in>},
+    Kind{"Namespace", "", Scope::kCluster, read<Namespace, namespace_object_in>},
+    Kind{"Service", "", Scope::kNamespace, read<Service, service_in>},
+    Kind{"ReplicationController", "", Scope::kOwner, read<Owner, replication_controller_in>},
+    Kind{"ReplicaSet", "apps", Scope::kOwner, read<Owner, owner_in>},
+    Kind{"StatefulSet", "apps", Scope::kOwner, read<Owner, owner_in>},
+    Kind{"StorageClass", "storage.k8s.io", Scope::kCluster, read<StorageClass, storage_class_in>},
+    Kind{"CSIDriver", "storage.k8s.io", Scope::kCluster, read<CsiDriver, csi_driver_in>},
+    Kind{"CSINode", "storage.k8s.io", Scope::kCluster, read<CsiNode, csi_node_in>},
+    Kind{"VolumeAttachment", "storage.k8s.io", Scope::kCluster, read<Attachment, attachment_in>},
+    Kind{"Deployment", "apps", Scope::kNamespace},
+    Kind{"DaemonSet", "apps", Scope::kNamespace},
+    Kind{"Job", "batch", Scope::kNamespace},
+    Kind{"PriorityClass", "scheduling.k8s.io", Scope::kCluster},
+    Kind{"RuntimeClass", "node.k8s.io", Scope::kCluster},
+    Kind{"LimitRange", "", Scope::kNamespace},
+};
+
+const Kind* find_kind(std::string_view name) {
+  const auto* kind = std::ranges::find(kKinds, name, &Kind::name);
+  return kind == kKinds.end() ? nullptr : kind;
+}
+
+}  // namespace
+
+bool is_known(std::string_view kind, const Field& object) {
+  const Kind* known = find_kind(kind);
+  if (known == nullptr) {
+    for (const Kind& near : kKinds) {
+      if (boost::iequals(near.name, kind)) object["kind"].fail(fmt::format("must be spelled {}", near.name));
+    }
+    return false;
+  }
+  // Other projects have kinds with these names too. Their groups have dots, as the API server demands.
+  const std::string_view version = object["apiVersion"].view();
+  const std::string_view group = version.substr(0, version.find('/'));
+  return group == known->group || group.find('.') == std::string_view::npos;
+}
+
+std::optional<Object> decode(std::string_view kind, const Field& object, const Admission& admission, bool deleted) {
+  const Kind* known = find_kind(kind);
+  if (known == nullptr || known->reader == nullptr) return std::nullopt;
+  const Field metadata = object["metadata"];
+  std::string name = name_in(metadata);
+  if (known->scope == Scope::kNamespace) name = namespace_in(metadata) + '/' + name;
+  if (known->scope == Scope::kOwner) name = owner_name(kind, namespace_in(metadata), name);
+  Object::Value value = known->reader(deleted ? nullptr : &object, name, admission);
+  return Object{std::move(name), std::move(value)};
+}
+
+std::string describe(const BadField& fault, std::string_view kind, const Field& object) {
+  std::string which(kind.empty() ? "an object" : kind);
+  try {
+    const Field metadata = object["metadata"];
+    which += fmt::format(" {}{}", metadata["namespace"] ? namespace_in(metadata) + '/' : "", name_in(metadata));
+  } catch (const BadField&) {
+    which += " with no readable name";
+  }
+  const std::string path = fault.field.path_from(object);
+  return fmt::format("{}: {}{}{}", which, path, path.empty() ? "" : ": ", fault.what());
+}
+
+std::string name_in(const Field& metadata) {
+  const Field field = !metadata["name"] && metadata["generateName"] ? metadata["generateName"] : metadata["name"];
+  std::string name = field.text();
+  if (name.empty()) field.fail("is missing");
+  if (name.find('/') != std::string::npos) field.fail("may not contain a /");
+  return name;
+}
+
+std::string namespace_in(const Field& metadata) {
+  std::string space = metadata["namespace"].text();
+  if (space.find('/') != std::string::npos) metadata["namespace"].fail("may not contain a /");
+  return space.empty() ? "default" : space;
+}
+
+std::int64_t created_in(const Field& metadata) { return metadata["creationTimestamp"].seconds(INT64_MAX); }
+
+bool is_owner(std::string_view kind, std::string_view api_version) {
+  const Kind* known = find_kind(kind);
+  return known != nullptr && known->scope == Scope::kOwner && api_version == (known->group.empty() ? "v1" : "apps/v1");
+}
+
+std::string owner_name(std::string_view kind, std::string_view space, std::string_view name) {
+  return fmt::format("{}/{}/{}", kind, space, name);
+}
+
+}  // namespace ecache::kube

@@ -1,0 +1,71 @@
+#include "kube/document.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <optional>
+#include <system_error>
+
+#include "kube/text.hpp"
+#include "kube/yaml.hpp"
+
+namespace ecache::kube {
+namespace {
+
+constexpr std::size_t kMaxBytes = std::size_t{2} << 30U;
+
+[[noreturn]] void fail_with_errno() { throw InputError(std::generic_category().message(errno)); }
+
+void check_size(std::size_t bytes) {
+  if (bytes > kMaxBytes) throw InputError("larger than the limit of 2 GiB; split it into several files");
+}
+
+// The array of a stream's values, if that is what the text is.
+std::optional<std::string> json_stream_to_array(simdjson::dom::parser& parser, const std::string& text) {
+  simdjson::dom::document_stream stream;
+  if (parser.parse_many(text, text.size()).get(stream) != simdjson::SUCCESS) return std::nullopt;
+  std::string array = "[";
+  for (auto value : stream) {
+    if (!value.is_object() && !value.is_array()) return std::nullopt;
+    array += simdjson::minify(value.value_unsafe()) + ',';
+  }
+  array.back() = ']';
+  return stream.truncated_bytes() == 0 && array.size() > 1 ? std::optional(std::move(array)) : std::nullopt;
+}
+
+}  // namespace
+
+File open_file(const std::string& path) {
+  File file =
+      path == "-" ? File(stdin, [](std::FILE*) { return 0; }) : File(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) fail_with_errno();
+  return file;
+}
+
+void read_rest(std::FILE* file, std::string& bytes) {
+  if (struct stat status{}; fstat(fileno(file), &status) == 0) {
+    check_size(status.st_size);
+    bytes.reserve(status.st_size + simdjson::SIMDJSON_PADDING);
+  }
+  std::array<char, 1U << 16U> buffer;
+  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file)) {
+    check_size(bytes.append(buffer.data(), size).size());
+  }
+  if (std::ferror(file) != 0) fail_with_errno();
+}
+
+std::unique_ptr<simdjson::dom::document> parse(std::string bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  bytes.reserve(bytes.size() + simdjson::SIMDJSON_PADDING);
+  auto document = std::make_unique<simdjson::dom::document>();
+  simdjson::dom::parser parser;
+  if (parser.parse_into_document(*document, bytes).error() == simdjson::SUCCESS) return document;
+
+  std::optional<std::string> array = json_stream_to_array(parser, bytes);
+  bytes = array ? *std::move(array) : yaml_to_json(bytes);
+  const simdjson::error_code error = parser.parse_into_document(*document, bytes).error();
+  if (error != simdjson::SUCCESS) throw InputError(simdjson::error_message(error));
+  return document;
+}
+
+}  // namespace ecache::kube

@@ -1,0 +1,21 @@
+// From the bytes of a file to one tree, whichever way they were written.
+#pragma once
+
+#include <simdjson.h>
+
+#include <cstdio>
+#include <memory>
+#include <string>
+
+namespace ecache::kube {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// "-" is standard input. These throw InputError, without the name of the file.
+File open_file(const std::string& path);
+void read_rest(std::FILE* file, std::string& bytes);
+
+// A JSON value as it is. A stream of JSON values, or of YAML documents, as an array of them.
+std::unique_ptr<simdjson::dom::document> parse(std::string bytes);
+
+}  // namespace ecache::kube

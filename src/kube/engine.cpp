@@ -1,0 +1,55 @@
+#include "kube/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "core/scheduler.hpp"
+#include "kube/apply.hpp"
+#include "rules/profile.hpp"
+
+namespace ecache::kube {
+
+struct Engine::Core : Scheduler<Profile> {
+  using Scheduler::Scheduler;
+};
+
+Engine::Engine(const Options& options) : core_(std::make_unique<Core>(options)) {}
+Engine::~Engine() = default;
+
+Tick Engine::apply(const Object& object) {
+  if (const PodPtr* pod = std::get_if<PodPtr>(&object.value))
+    return *pod ? core_->put(*pod) : core_->remove(object.name);
+  return core_->apply([&](Edit& edit) { put_object(edit, object); });
+}
+
+std::vector<std::size_t> Engine::classes(const std::vector<PodPtr>& pods) {
+  const auto hash = [](const KeysOf<Profile>& keys) { return keys.hash(); };
+  std::unordered_map<KeysOf<Profile>, std::size_t, decltype(hash)> known;
+  std::vector<std::size_t> numbers;
+  numbers.reserve(pods.size());
+  for (const PodPtr& pod : pods) numbers.push_back(known.try_emplace(core_->keys(*pod), known.size()).first->second);
+  return numbers;
+}
+
+Tick Engine::forget(const std::string& pod, const std::string& uid) { return core_->forget(pod, uid); }
+Verdict Engine::verdict(const Pod& pod, Detail detail) { return core_->verdict(pod, detail); }
+std::optional<Engine::Result> Engine::step() { return core_->step(); }
+void Engine::work(Until until, const std::function<void(const Result&)>& report) { core_->work(until, report); }
+void Engine::stop() { core_->stop(); }
+std::vector<Pending<Pod>> Engine::pending() { return core_->pending(); }
+Stats Engine::stats() { return core_->stats(); }
+
+std::string message(const Pod& pod, const Refusal& refusal) {
+  if (pod.hold) return *pod.hold;
+  if (refusal.nodes == 0) return "no nodes available to schedule pods";
+  std::vector<std::string> parts;
+  for (const auto& [rule, text, nodes] : refusal.reasons) {
+    const bool whole_pod = rule == PinnedToNone::kName || rule == UsableClaims::kName;
+    parts.push_back(whole_pod ? text : fmt::format("{} {}", nodes, text));
+  }
+  std::ranges::sort(parts);
+  return fmt::format("0/{} nodes are available: {}.", refusal.nodes, fmt::join(parts, ", "));
+}
+
+}  // namespace ecache::kube

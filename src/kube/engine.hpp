@@ -1,0 +1,47 @@
+// The core with Kubernetes' profile, compiled once. Any thread may call anything: see core/scheduler.hpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/report.hpp"
+#include "kube/object.hpp"
+
+namespace ecache::kube {
+
+class Engine {
+ public:
+  using Result = Outcome<Pod, std::vector<Choice>>;
+
+  explicit Engine(const Options& options = {});
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  // Adds, changes or deletes the object, as one write.
+  Tick apply(const Object& object);
+  Tick forget(const std::string& pod, const std::string& uid);
+
+  Verdict verdict(const Pod& pod, Detail detail = Detail::kScores);
+  // Numbers the pods' classes from 0, as things stand.
+  std::vector<std::size_t> classes(const std::vector<PodPtr>& pods);
+
+  std::optional<Result> step();
+  void work(Until until, const std::function<void(const Result&)>& report);
+  void stop();
+
+  std::vector<Pending<Pod>> pending();
+  Stats stats();
+
+ private:
+  struct Core;
+  std::unique_ptr<Core> core_;
+};
+
+// As kube-scheduler words it (RULE-MESSAGE).
+std::string message(const Pod& pod, const Refusal& refusal);
+
+}  // namespace ecache::kube

@@ -1,0 +1,220 @@
+#include "kube/pod.hpp"
+
+#include <fmt/format.h>
+
+#include "kube/decode.hpp"
+#include "kube/requests.hpp"
+#include "kube/selectors.hpp"
+
+namespace ecache::kube {
+namespace {
+
+constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
+constexpr int kMaxSoftSkew = 10'000'000, kMaxConstraints = 100;  // Raw scores are 32-bit.
+
+// A misspelt key here would leave the pod without a rule that its author meant it to have.
+void allow_only(const Field& mapping, std::initializer_list<std::string_view> keys) {
+  mapping.each_entry([&](std::string_view key, const Field& value) {
+    if (!contains(keys, key)) value.fail(fmt::format("is not one of {}", fmt::join(keys, ", ")));
+  });
+}
+
+// RULE-HOLD
+std::string hold_in(const Field& spec) {
+  const auto gates = spec["schedulingGates"].list([](const Field& gate) { return *gate["name"].name(); });
+  if (!gates.empty())
+    return fmt::format("waiting for scheduling gates: [{}] (spec.schedulingGates)", fmt::join(gates, " "));
+  std::string hold;
+  spec["resourceClaims"].each(
+      [&](const Field&) { hold = "spec.resourceClaims is not supported: dynamic resource allocation"; });
+  spec["volumes"].each([&](const Field& volume) {
+    volume.each_entry([&](std::string_view source, const Field& value) {
+      constexpr std::array kDisks{"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
+                                  "vsphereVolume",        "portworxVolume",    "rbd",       "iscsi"};
+      if (!hold.empty() || !value || (source != "ephemeral" && !contains(kDisks, source))) return;
+      hold = fmt::format("spec.volumes[].{} is not supported: {}", source,
+                         source == "ephemeral" ? "generic ephemeral volume" : "inline cloud disk");
+    });
+  });
+  return hold;
+}
+
+void read_containers(const Field& spec, Pod& pod) {
+  std::vector<Symbol> images;
+  std::vector<Port> ports;
+  const bool host_network = spec["hostNetwork"].flag();
+  for (const bool init : {true, false}) {
+    spec[init ? "initContainers" : "containers"].each([&](const Field& container) {
+      std::string image = container["image"].text();
+      if (image.find(':', image.rfind('/') + 1) == std::string::npos) image += ":latest";
+      images.emplace_back(std::move(image));
+      if (init && !is_sidecar(container)) return;
+      container["ports"].each([&](const Field& port) {
+        int number = port["hostPort"].count(0, 0, 65535);
+        if (number == 0 && host_network) number = port["containerPort"].count(0, 0, 65535);
+        if (number == 0) return;
+        const auto protocol = std::max(port["protocol"].one_of({"", "TCP", "UDP", "SCTP"}), 1);
+        ports.push_back({number, protocol, port["hostIP"].view() == "0.0.0.0" ? Symbol() : port["hostIP"].symbol()});
+      });
+    });
+  }
+  pod.images = Interned(std::move(images));
+  pod.ports = Interned(std::move(ports));
+}
+
+void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Pod& pod) {
+  allow_only(affinity, {kRequired, kPreferred});
+  std::vector<NodeTerm> terms = node_terms_in(affinity[kRequired]);
+  if (!node_selector.empty()) {
+    if (terms.empty()) terms.emplace_back();
+    for (NodeTerm& term : terms) {
+      std::vector<Requirement> all = requiring(node_selector);
+      all.insert(all.end(), term.labels->begin(), term.labels->end());
+      term.labels = Selector(std::move(all));
+    }
+  }
+  pod.nodes = Interned(std::move(terms));
+  pod.preferences = Interned(affinity[kPreferred].list([](const Field& preferred) {
+    return Preference{preferred["weight"].required().count(0, 1, 100),
+                      node_term_in(preferred["preference"].required())};
+  }));
+}
+
+// With the pod's values of its matchLabelKeys and mismatchLabelKeys, unless the API server has merged them already.
+Selector selector_in(const Field& rule, const LabelSet& labels) {
+  std::vector<Requirement> all = requirements_in(rule["labelSelector"]);
+  for (const Operator op : {Operator::kIn, Operator::kNotIn}) {
+    for (const Symbol& key : rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].symbols()) {
+      const Symbol* value = value_of(labels, key);
+      const auto merged = [&](const Requirement& r) { return r.key == key && r.op == op; };
+      if (value != nullptr && std::ranges::none_of(all, merged)) all.push_back({key, op, {*value}});
+    }
+  }
+  return Selector(std::move(all));
+}
+
+void read_pod_affinity(const Field& affinity, const LabelSet& labels, Pod& pod) {
+  std::vector<Interned<PodTerm>> terms;
+  const auto add = [&](const Field& term, PodTerm::Kind kind, int weight) {
+    const Field selector = term["namespaceSelector"];
+    std::vector<Symbol> namespaces = term["namespaces"].symbols();
+    if (namespaces.empty() && !selector) namespaces.push_back(pod.space);
+    terms.emplace_back(PodTerm{kind, weight, term["topologyKey"].name(), selector_in(term, labels),
+                               std::move(namespaces), static_cast<bool>(selector),
+                               selector ? Selector(requirements_in(selector)) : Selector()});
+  };
+  for (const bool anti : {false, true}) {
+    const Field rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
+    allow_only(rules, {kRequired, kPreferred});
+    rules[kRequired].each([&](const Field& term) {
+      anti ? add(term, PodTerm::Kind::kAntiAffinity, 0) : add(term, PodTerm::Kind::kAffinity, 1);
+    });
+    rules[kPreferred].each([&](const Field& preferred) {
+      const int weight = preferred["weight"].required().count(0, 1, 100);
+      add(preferred["podAffinityTerm"], PodTerm::Kind::kPreference, anti ? -weight : weight);
+    });
+  }
+  if (terms.size() > kMaxConstraints)
+    affinity.fail(fmt::format("has more than the limit of {} terms", kMaxConstraints));
+  pod.terms = Interned(std::move(terms));
+}
+
+void read_constraints(const Field& constraints, Pod& pod) {
+  pod.constraints = Interned(constraints.list([&](const Field& constraint) {
+    const bool hard = constraint["whenUnsatisfiable"].one_of({"DoNotSchedule", "ScheduleAnyway"}) == 0;
+    return Constraint{.hard = hard,
+                      .topology = constraint["topologyKey"].name(),
+                      .selector = selector_in(constraint, *pod.labels),
+                      .max_skew = constraint["maxSkew"].required().count(0, 1, hard ? INT32_MAX : kMaxSoftSkew),
+                      .min_domains = constraint["minDomains"].count(1, 1),
+                      .honours_affinity = constraint["nodeAffinityPolicy"].one_of({"", "Honor", "Ignore"}) != 2,
+                      .honours_taints = constraint["nodeTaintsPolicy"].one_of({"", "Honor", "Ignore"}) == 1};
+  }));
+  if (pod.constraints->size() > kMaxConstraints)
+    constraints.fail(fmt::format("has more than the limit of {}", kMaxConstraints));
+}
+
+// Every new pod is given time on a node that has just become unready or unreachable.
+void add_default_tolerations(std::vector<Toleration>& tolerations) {
+  static const std::array kKeys{symbol("node.kubernetes.io/not-ready"), symbol("node.kubernetes.io/unreachable")};
+  for (const Symbol& key : kKeys) {
+    const auto mentions = [&](const Toleration& t) {
+      return (!t.key || t.key == key) && (t.effect == Effect::kAny || t.effect == Effect::kNoExecute);
+    };
+    if (std::ranges::none_of(tolerations, mentions)) tolerations.push_back({key, {}, true, Effect::kNoExecute});
+  }
+}
+
+void read_metadata(const Field& metadata, const PodContext& context, Pod& pod) {
+  pod.space = symbol(context.space);
+  pod.created = created_in(metadata);
+  pod.labels = Interned(labels_in(metadata["labels"], context.labels));
+  pod.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
+  metadata["ownerReferences"].each([&](const Field& owner) {
+    const std::string_view kind = owner["kind"].view();
+    if (owner["controller"].flag() && is_owner(kind, owner["apiVersion"].view())) {
+      pod.owner = Symbol(owner_name(kind, context.space, owner["name"].text()));
+    }
+  });
+}
+
+}  // namespace
+
+Effect effect_in(const Field& effect) {
+  return static_cast<Effect>(effect.one_of({"", "NoSchedule", "PreferNoSchedule", "NoExecute"}));
+}
+
+Toleration toleration_in(const Field& toleration) {
+  const bool exists = toleration["operator"].one_of({"", "Equal", "Exists"}) == 2;
+  return {toleration["key"].symbol(), toleration["value"].symbol(), exists, effect_in(toleration["effect"])};
+}
+
+Pod pod_in(const Field& object, const PodContext& context, const Admission& admission) {
+  const Field spec = object["spec"].required(), affinity = spec["affinity"];
+  Pod pod;
+  read_metadata(object["metadata"], context, pod);
+  pod.node = spec["nodeName"].text();
+  pod.hold = Symbol(hold_in(spec));
+  if (pod.node.empty()) spec["containers"].required();
+
+  // The API server would not create a pod that names a class that does not exist.
+  const auto lacks = [&](std::string_view field, std::string_view kind) {
+    if (!pod.hold)
+      pod.hold = Symbol(fmt::format("spec.{}: the input has no {} \"{}\"", field, kind, spec[field].text()));
+  };
+  const auto priority =
+      spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(spec["priorityClassName"].text());
+  if (!priority) lacks("priorityClassName", "PriorityClass");
+  pod.priority = priority.value_or(0);
+  const Admission::Runtime* runtime = &kEmpty<Admission::Runtime>;
+  if (const std::string name = spec["runtimeClassName"].text(); !name.empty() && !context.stored) {
+    const auto found = admission.runtimes.find(name);
+    if (found != admission.runtimes.end()) runtime = &found->second;
+    if (found == admission.runtimes.end() && !spec["overhead"]) lacks("runtimeClassName", "RuntimeClass");
+  }
+
+  read_requests(spec, object["status"], context.stored ? Requests() : admission.default_requests(context.space),
+                runtime->overhead, pod);
+  read_containers(spec, pod);
+  allow_only(affinity, {"nodeAffinity", "podAffinity", "podAntiAffinity"});
+  read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector), pod);
+  read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, pod);
+  read_constraints(spec["topologySpreadConstraints"], pod);
+
+  std::vector<Toleration> tolerations = spec["tolerations"].list(toleration_in);
+  tolerations.insert(tolerations.end(), runtime->tolerations.begin(), runtime->tolerations.end());
+  if (!context.stored) add_default_tolerations(tolerations);
+  pod.tolerations = Interned(std::move(tolerations));
+
+  std::vector<Symbol> claims;
+  spec["volumes"].each([&](const Field& volume) {
+    const Field source = volume["persistentVolumeClaim"];
+    const Symbol claim = source ? Symbol(context.space + '/' + *source["claimName"].name()) : Symbol();
+    if (claim && !contains(claims, claim)) claims.push_back(claim);
+  });
+  pod.claims = Interned(std::move(claims));
+  return pod;
+}
+
+}  // namespace ecache::kube

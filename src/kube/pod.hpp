@@ -1,0 +1,23 @@
+// Reads a Pod, or the template of one.
+#pragma once
+
+#include <string>
+
+#include "kube/admission.hpp"
+
+namespace ecache::kube {
+
+// What does not come from the pod's own fields, as a controller adds it to a template.
+struct PodContext {
+  std::string space;
+  LabelSet labels{};
+  bool stored = false;  // It has passed through an API server, and so has had its admission.
+};
+
+// All but the name and the uid.
+Pod pod_in(const Field& object, const PodContext& context, const Admission& admission);
+
+Toleration toleration_in(const Field& toleration);
+Effect effect_in(const Field& effect);
+
+}  // namespace ecache::kube

@@ -1,0 +1,19 @@
+// Works out what a pod requests, from its containers (RULE-RESOURCES).
+#pragma once
+
+#include "kube/admission.hpp"
+
+namespace ecache::kube {
+
+Requests requests_in(const Field& mapping);
+
+// Adds the resources that `requests` lacks.
+void fill(Requests& requests, const Requests& defaults);
+
+// `defaults` are for containers that name no amount, and `overhead` for a pod that names none.
+void read_requests(const Field& spec, const Field& status, const Requests& defaults, const Requests& overhead,
+                   Pod& pod);
+
+inline bool is_sidecar(const Field& init_container) { return init_container["restartPolicy"].view() == "Always"; }
+
+}  // namespace ecache::kube

@@ -1,0 +1,90 @@
+#include "kube/storage.hpp"
+
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+
+#include "kube/decode.hpp"
+#include "kube/selectors.hpp"
+
+namespace ecache::kube {
+namespace {
+
+Field class_in(const Field& object) {
+  const Field annotated = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
+  return annotated ? annotated : object["spec"]["storageClassName"];
+}
+
+Storage storage_in(const Field& object, const Field& size) {
+  const Field spec = object["spec"];
+  Storage storage{.storage_class = class_in(object).symbol(),
+                  .attributes_class = spec["volumeAttributesClassName"].symbol(),
+                  .size = in_units(size.required().quantity()),
+                  .raw_block = spec["volumeMode"].one_of({"", "Filesystem", "Block"}) == 2};
+  spec["accessModes"].each([&](const Field& mode) {
+    storage.access |= 1U << mode.one_of({"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"});
+  });
+  return storage;
+}
+
+// RULE-ZONE
+Selector zones_in(const LabelSet& labels) {
+  std::vector<Requirement> zones;
+  for (const Label& label : labels) {
+    if (!contains(kZoneLabels, label.key)) continue;
+    std::vector<std::string> names;
+    boost::iter_split(names, *label.value, boost::first_finder("__"));
+    if (!contains(names, ""))
+      zones.push_back({label.key, Operator::kIn, std::vector<Symbol>(names.begin(), names.end())});
+  }
+  return Selector(std::move(zones));
+}
+
+}  // namespace
+
+Claim claim_in(const Field& object, const Admission& admission) {
+  const Field metadata = object["metadata"], spec = object["spec"];
+  Claim claim{.exists = true,
+              .uid = metadata["uid"].symbol(),
+              .need = storage_in(object, spec["resources"]["requests"]["storage"]),
+              .selector = spec["selector"] ? Selector(requirements_in(spec["selector"])) : Selector(),
+              .volume = spec["volumeName"].symbol(),
+              .selected_node = metadata["annotations"]["volume.kubernetes.io/selected-node"].symbol(),
+              .lost = object["status"]["phase"].view() == "Lost",
+              .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
+  claim.bound = claim.volume && metadata["annotations"]["pv.kubernetes.io/bind-completed"];
+  if (!claim.uid && !class_in(object)) claim.need.storage_class = admission.default_storage_class();
+  return claim;
+}
+
+Volume volume_in(const Field& object) {
+  const Field metadata = object["metadata"], spec = object["spec"], claim = spec["claimRef"];
+  const Interned labels(labels_in(metadata["labels"]));
+  std::vector<NodeTerm> terms = node_terms_in(spec["nodeAffinity"]["required"]);
+  for (NodeTerm& term : terms) term.fields = {};
+  const std::string_view phase = object["status"]["phase"].view();
+  return {.name = metadata["name"].symbol(),
+          .offer = storage_in(object, spec["capacity"]["storage"]),
+          .labels = labels,
+          .nodes = Interned(std::move(terms)),
+          .zones = zones_in(*labels),
+          .claim = claim ? Symbol(namespace_in(claim) + '/' + claim["name"].text()) : Symbol(),
+          .claim_uid = claim["uid"].symbol(),
+          .driver = spec["csi"]["driver"].symbol(),
+          .handle = spec["csi"]["volumeHandle"].symbol(),
+          .available = phase == "Available" || phase.empty(),  // As one that is not yet applied will be.
+          .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
+}
+
+StorageClass storage_class_in(const Field& object) {
+  const auto topology = [](const Field& term) {
+    const Selector labels(term["matchLabelExpressions"].list([](const Field& expression) {
+      return Requirement{expression["key"].name(), Operator::kIn, expression["values"].symbols()};
+    }));
+    return NodeTerm{labels ? labels : match_nothing(), {}};
+  };
+  return {object["provisioner"].name(),
+          object["volumeBindingMode"].one_of({"", "Immediate", "WaitForFirstConsumer"}) == 2,
+          Interned(object["allowedTopologies"].list(topology))};
+}
+
+}  // namespace ecache::kube

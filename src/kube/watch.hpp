@@ -1,0 +1,41 @@
+// Watch events: {"type": "ADDED", "object": {...}}.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kube/object.hpp"
+
+namespace ecache::kube {
+
+struct Admission;
+class Field;
+
+struct Event {
+  bool added;
+  Object object;
+};
+
+// Decodes events in order, and remembers what admission needs of them. For one thread at a time.
+class EventDecoder {
+ public:
+  EventDecoder();
+  ~EventDecoder();
+  EventDecoder(const EventDecoder&) = delete;
+  EventDecoder& operator=(const EventDecoder&) = delete;
+
+  // Nothing, for a bookmark or a kind that scheduling does not read. Both throw InputError.
+  std::optional<Event> decode(const Field& event);
+  std::optional<Event> decode(std::string json);
+
+ private:
+  std::unique_ptr<Admission> admission_;
+};
+
+// Calls `visit` with each event of a file, or of "-". JSON events are passed on as their last line arrives, so the
+// other end of a pipe may wait for the answer. Throws InputError.
+void read_events(const std::string& path, const std::function<void(const Event&)>& visit);
+
+}  // namespace ecache::kube
