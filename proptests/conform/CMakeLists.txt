@@ -1,7 +1,9 @@
 add_executable(ecache-conform judge.cpp main.cpp port.cpp shrink.cpp)
 target_link_libraries(ecache-conform PRIVATE ecache_generate ecache_model CLI11::CLI11 fmt::fmt)
-set_target_properties(ecache-conform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(NOT ECACHE_TESTS)
+  return()
+endif()
 add_executable(faulty_port faulty_port.cpp)
 target_link_libraries(faulty_port PRIVATE ecache_model)
 

@@ -1,0 +1,3 @@
+add_subdirectory(model)
+add_subdirectory(generate)
+add_subdirectory(conform)
