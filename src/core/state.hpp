@@ -105,8 +105,11 @@ class Editor<List<Fs...>> {
   // The slot of a node that need not be present: its pods may be known first, and may outlive it.
   Slot slot(const std::string& name) {
     const Slot node = slots_.acquire(name);
-    state_.slots_ = slots_.limit();
     set<Name>(node, name);
+    if (node == state_.slots_) {  // Every table must grow, and every table follows Present, the first facet.
+      ++state_.slots_;
+      state_.stamps_[0] = state_.revision();
+    }
     if (std::ranges::find(named_, node) == named_.end()) named_.push_back(node);
     return node;
   }
