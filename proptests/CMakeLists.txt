@@ -1,3 +1,15 @@
 add_subdirectory(model)
 add_subdirectory(generate)
 add_subdirectory(conform)
+if(ECACHE_TESTS)
+  add_subdirectory(lockstep)
+  add_subdirectory(stories)
+
+  # The program itself, against kube-scheduler's recorded answers and against the model.
+  set(replay $<TARGET_FILE:ecache> replay -)
+  add_test(NAME vectors_cache_on COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/vectors.sh ${replay} --cache on)
+  add_test(NAME vectors_cache_off COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/vectors.sh ${replay} --cache off)
+  add_test(NAME replay_conforms COMMAND ecache-conform -- ${replay})
+  set_tests_properties(vectors_cache_on vectors_cache_off replay_conforms PROPERTIES LABELS props)
+  add_dependencies(props_tests ecache ecache-conform)
+endif()

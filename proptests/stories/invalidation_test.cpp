@@ -1,0 +1,112 @@
+// Cached answers that a change must end. "k/k N" is an issue or pull request of kubernetes/kubernetes.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "proptests/lockstep/script.hpp"
+
+namespace ecache::lockstep {
+namespace {
+
+// k/k 58780. INV-NODE
+TEST(Invalidation, ACordonAloneIsSeen) {
+  Script s("Node n");
+  EXPECT_EQ(s.fits("Pod p"), "n");
+  EXPECT_EQ(s.tell("Node n cordoned").fits("Pod p"), "");
+  EXPECT_EQ(s.tell("Node n").fits("Pod p"), "n");
+}
+
+// k/k 67680. INV-DOMAIN
+TEST(Invalidation, ABindingClosesItsWholeZone) {
+  Script s("Node l zone=1; Node m zone=1; Node n zone=2");
+  EXPECT_EQ(s.fits("Pod a app=a repels=b"), "l m n");
+  EXPECT_EQ(s.tell("Pod b app=b repels=a on=l").fits("Pod a app=a repels=b"), "n");
+}
+
+// The review of k/k 127470. INV-DOMAIN
+TEST(Invalidation, ANodeThatLeavesAZoneOpensIt) {
+  for (const auto& [change, open] : {std::pair("Node m", "m n"), {"-Node m", "n"}, {"Node m zone=2", "n"}}) {
+    Script s("Node m zone=1; Node n zone=1; Pod x app=x on=m");
+    EXPECT_EQ(s.fits("Pod p repels=x"), "");
+    EXPECT_EQ(s.tell(change).fits("Pod p repels=x"), open);
+  }
+}
+
+// More domains move at once than a tally updates one by one. INV-DOMAIN
+TEST(Invalidation, ManyZonesCloseAtOnce) {
+  Script s("Node spare");
+  for (int i = 0; i < 10; ++i) s.tell(fmt::format("Node m{0} zone={0}; Node n{0} zone={0}", i));
+  s.fits("Pod p repels=x");
+  for (int i = 0; i < 10; ++i) s.tell(fmt::format("Pod x{0} app=x on=m{0}", i));
+  EXPECT_EQ(s.fits("Pod p repels=x"), "spare");
+}
+
+// k/k 56163. INV-REKEY
+TEST(Invalidation, AStorageClassComesAndGoes) {
+  Script s("Node n; Claim c; Claim d; Pod p claim=c");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("StorageClass local driver=csi").attempts(), "p:n");
+  EXPECT_EQ(s.tell("-StorageClass local; Pod q claim=d").attempts(), "q:refused");
+}
+
+// volcano-sh/volcano 1593. PROMISE-EXACT
+TEST(Invalidation, ACachedRefusalKeepsItsReason) {
+  Script s("Node n taint=t");
+  for (const char* pod : {"Pod p", "Pod q"})
+    EXPECT_EQ(s.verdict(parse_one(pod)).verdict.message,
+              "0/1 nodes are available: 1 node(s) had untolerated taint(s).");
+  EXPECT_EQ(s.engine().stats().hits, 1U);
+}
+
+// From the source of the 2018 cache. INV-NODE
+TEST(Invalidation, AnotherSchedulersPodIsSeen) {
+  Script s("Node n cpu=1");
+  EXPECT_EQ(s.fits("Pod p"), "n");
+  EXPECT_EQ(s.tell("Pod theirs on=n").fits("Pod p"), "");
+}
+
+// From the source of the 2018 cache. COMMIT-ASSUME
+TEST(Invalidation, AFailedBindIsSeen) {
+  Script s("Node n cpu=1; Pod p");
+  EXPECT_EQ(s.attempts(), "p:n");
+  EXPECT_EQ(s.fits("Pod q"), "");
+  s.forget("default/p");
+  EXPECT_EQ(s.fits("Pod q"), "n");
+}
+
+// k/k 63262. INV-NODE
+TEST(Invalidation, ANodeComesBackWithAnotherSize) {
+  Script s("Node n cpu=1");
+  EXPECT_EQ(s.fits("Pod p cpu=2"), "");
+  EXPECT_EQ(s.tell("-Node n; Node n cpu=2").fits("Pod p cpu=2"), "n");
+}
+
+// Each such node takes a number, so the tables must grow although nothing that they read has changed. INV-NODE
+TEST(Invalidation, PodsArriveBeforeTheirNodes) {
+  Script s("Node n");
+  for (std::size_t i = 0; i <= 2 * kBlock; ++i) {
+    EXPECT_EQ(s.tell(fmt::format("Pod x{0} on=absent{0}", i)).fits("Pod p"), "n");
+    EXPECT_EQ(s.fits("Pod p cpu=9"), "");
+  }
+}
+
+// The image's share of the nodes moves, and with it the score of a node that did not change. INV-FIGURE
+TEST(Invalidation, AFigureReachesEveryBlock) {
+  Script s("Node a image=big; Node b; Node c; Node d; Node e");
+  const auto score = [&] { return s.verdict(parse_one("Pod p image=big")).verdict.scores.at("a"); };
+  const auto before = score();
+  s.tell("Node e image=big");
+  EXPECT_GT(score(), before);
+}
+
+// INV-ORDER
+TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo) {
+  Script s("Node n9; Node n8; Node n7");
+  s.fits("Pod p");
+  for (const auto& [change, first] :
+       {std::pair("", "p:n7"), {"Node n10", "p:n10"}, {"-Node n10; Node z", "p:n7"}, {"-Node n7; Node n88", "p:n8"}}) {
+    EXPECT_EQ(s.tell(change).tell("-Pod p; Pod p").attempts(), first);
+  }
+}
+
+}  // namespace
+}  // namespace ecache::lockstep

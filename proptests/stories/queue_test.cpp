@@ -1,0 +1,190 @@
+// The order of attempts, and which events end a wait.
+#include <gtest/gtest.h>
+
+#include "proptests/lockstep/script.hpp"
+
+namespace ecache::lockstep {
+namespace {
+
+// Pod p is refused. One event that cannot help does not wake it; after the next, it goes to node n.
+struct Wait {
+  const char *name, *cluster, *useless, *helpful;
+};
+
+void PrintTo(const Wait& wait, std::ostream* out) { *out << wait.name; }
+
+constexpr auto kWaits = std::to_array<Wait>({
+    {"FirstNode", "Pod p", "Pod x on=n", "Node n"},
+    {"AnotherNode", "Node m cpu=0; Pod p", "Pod x on=gone; -Pod x", "Node n"},
+    {"Gate", "Node n; Pod p gate=g", "Node n cpu=8", "Pod p"},
+    {"Pinned", "Node m; Pod p pinned=n", "Node m cpu=8", "Node n"},
+    {"Cordon", "Node m taint=t; Node n cordoned; Pod p", "Node m taint=t cordoned", "Node n"},
+    // k/k 127427
+    {"NewToleration", "Node n cordoned; Pod p", "Pod p note=x", "Pod p tolerates=node.kubernetes.io/unschedulable"},
+    {"Taint", "Node n taint=t; Pod p", "Node n taint=t cpu=8", "Node n"},
+    {"Label", "Node n; Pod p wants-disk=ssd", "Node n cpu=8", "Node n disk=ssd"},
+    {"Port", "Node n; Pod x port=80 on=n; Pod p port=80", "Pod y port=81 on=n", "-Pod x"},
+    {"Usage", "Node n; Pod x cpu=4 on=n; Pod p", "Pod y on=n cpu=0", "Pod x cpu=3 on=n"},
+    {"Capacity", "Node n; Pod p cpu=5", "Pod x on=n", "Node n cpu=6"},
+    {"Seat", "Node n pods=1; Pod x cpu=0 on=n; Pod p", "Node n pods=1 zone=a", "-Pod x"},
+    {"MoreSeats", "Node n pods=1; Pod x on=n; Pod p", "Node n pods=0", "Node n pods=2"},
+    {"OtherUsage", "Node n gpu=2; Pod x gpu=1 cpu=0 on=n; Pod p gpu=2", "Pod x gpu=1 cpu=0 app=x on=n", "-Pod x"},
+    {"OtherCapacity", "Node n; Pod p gpu=1", "Pod x gpu=1 on=n", "Node n gpu=2"},
+    // k/k 73216
+    {"ClaimBinds", "Node n; Volume v; Claim c; Pod p claim=c", "Claim d", "Claim c bound=v"},
+    {"BoundVolume", "Node n; Claim c bound=v; Pod p claim=c", "Volume w", "Volume v"},
+    {"FreeVolume", "Node n; StorageClass local; Volume u size=0 on=n; Claim c; Pod p claim=c", "Pod x on=n",
+     "Volume v on=n"},
+    {"CapacityDriver", "Node n; StorageClass local driver=csi; CSIDriver csi tracks-capacity; Claim c; Pod p claim=c",
+     "CSIDriver other", "CSIDriver csi"},
+    {"Exclusive",
+     "Node m cpu=0; Node n; Volume v; Claim c bound=v access=ReadWriteOncePod; Pod x claim=c on=m; Pod p claim=c",
+     "Node n zone=a", "-Node m"},
+    {"VolumeZone", "Node n zone=a; Volume v zone=b; Claim c bound=v; Pod p claim=c", "Pod x on=n", "Node n zone=b"},
+    {"DiskLimit", "Node n; CSINode n disks=0; Volume v; Claim c bound=v; Pod p claim=c", "VolumeAttachment u",
+     "-CSINode n"},
+    {"Attachment", "Node n; CSINode n disks=1; Volume u; VolumeAttachment u; Volume v; Claim c bound=v; Pod p claim=c",
+     "Node n zone=a", "-VolumeAttachment u"},
+    {"AttachedVolume",
+     "Node n; CSINode n disks=1; Volume u; VolumeAttachment u; Volume v; Claim c bound=v; Pod p claim=c",
+     "Node n zone=a", "-Volume u"},
+    {"DiskShared", "Node n; CSINode n disks=0; Volume v; Claim c bound=v; Pod p claim=c", "Node n zone=a",
+     "Pod x claim=c on=n"},
+    // k/k 122627
+    {"EmptiestZoneFills", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
+     "Pod y app=other on=m", "Pod z app=w on=m"},
+    {"EmptiestZoneGoes", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
+     "Node n zone=b cpu=8", "-Node m"},
+    {"EmptiestZoneIsTainted", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
+     "Node n zone=b cpu=8", "Node m zone=a cordoned taint=t"},
+    {"SpreadPodEnds", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
+     "Pod x app=w on=n cpu=2", "Pod x app=w on=n terminating"},
+    {"Partner", "Node n zone=a; Pod p joins=db", "Pod x app=web on=n", "Pod x app=db on=n"},
+    // k/k 141354
+    {"LastOfItsKindGoes", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=m; Pod p app=w joins=w", "Pod y on=n",
+     "-Pod x"},
+    {"RivalGoes", "Node n zone=a; Pod x app=db on=n; Pod p repels=db", "Pod y app=db on=n", "-Pod x; -Pod y"},
+    {"RivalIsRelabelled", "Node n zone=a; Pod x app=db on=n; Pod p repels=db", "Pod y on=n; -Pod y", "Pod x on=n"},
+    {"RivalsNodeGoes", "Node m zone=a; Node n zone=a; Pod x app=db on=m; Pod p repels=db", "Pod y on=m", "-Node m"},
+    {"RivalsTeamChanges", "Node n zone=a; Namespace default team=red; Pod x on=n; Pod p repels-team=red",
+     "Namespace other team=blue", "Namespace default team=blue"},
+    // k/k 134393
+    {"RepellerGoes", "Node n zone=a; Pod x repels=web on=n; Pod p app=web", "Pod y on=n; -Pod y", "-Pod x"},
+    {"OneOfTwoRepellersGoes",
+     "Node m zone=b; Node n zone=a; Pod x repels=web on=n; Pod y repels=web on=m; Pod p app=web",
+     "Pod z repels=web on=m", "-Pod x"},
+});
+
+class Waking : public testing::TestWithParam<Wait> {};
+
+// QUEUE-WAKE INV-REKEY PROMISE-WAKE PROMISE-FAILURE
+TEST_P(Waking, TakesAnEventThatCouldHelp) {
+  Script s(GetParam().cluster);
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell(GetParam().useless).attempts(), "");
+  EXPECT_EQ(s.tell(GetParam().helpful).attempts(), "p:n");
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Waking, testing::ValuesIn(kWaits), testing::PrintToStringParamName());
+
+// k/k 122284. QUEUE-WAKE
+TEST(Queue, APodWaitsOnARuleThatItHadNeverFailed) {
+  Script s("Node m; Pod p wants-disk=ssd");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Node n disk=ssd taint=t").attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Node n disk=ssd").attempts(), "p:n");
+}
+
+// k/k 96478. COMMIT-ASSUME
+TEST(Queue, AFailedBindWakesThoseItKeptOut) {
+  Script s("Node n cpu=2; Pod a cpu=2");
+  EXPECT_EQ(s.attempts(), "a:n");
+  EXPECT_EQ(s.tell("Pod b priority=1").attempts(), "b:refused");
+  s.engine().forget("default/a", "an older uid");
+  EXPECT_EQ(s.attempts(), "");
+  s.forget("default/a");
+  EXPECT_EQ(s.attempts(), "b:n a:refused");
+}
+
+// QUEUE-ORDER
+TEST(Queue, TheOrderHoldsAcrossClasses) {
+  Script s("Node n cpu=20; Pod e; Pod f cpu=2; Pod g; Pod d created=2021; Pod c cpu=2 created=2020; Pod b priority=1");
+  EXPECT_EQ(s.attempts(), "b:n c:n d:n e:n f:n g:n");
+}
+
+// QUEUE-ORDER
+TEST(Queue, OnlyANewUidLosesItsPlace) {
+  Script s("Node n cpu=20; Pod a; Pod b; Pod c; Pod d");
+  EXPECT_EQ(s.attempt(), "a:n");
+  s.forget("default/a");
+  EXPECT_EQ(s.tell("Pod b uid=new; Pod c cpu=2").attempts(), "a:n c:n d:n b:n");
+}
+
+// QUEUE-PARK PROMISE-FAILURE
+TEST(Queue, OneFailureParksLaterArrivals) {
+  Script s("Node n; Pod p cpu=5");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Pod q cpu=5 priority=1; -Pod p; Pod r cpu=5").attempts(), "");
+  for (const auto& [pod, refusal] : s.engine().pending()) {
+    ASSERT_TRUE(refusal);
+    EXPECT_EQ(kube::message(*pod, *refusal), "0/1 nodes are available: 1 Insufficient cpu.");
+  }
+  EXPECT_EQ(s.tell("Node n cpu=10").attempts(), "q:n r:n");
+}
+
+// PROMISE-FAILURE
+TEST(Queue, NineThousandHopelessEqualsCostOneAttempt) {
+  kube::Engine engine;
+  engine.apply(parse_one("Node n cpu=1000 pods=1000").for_engine);
+  const std::vector<Input> shapes = parse("Pod fits; Pod hopeless cpu=2000");
+  for (int i = 0; i < 10'000; ++i) {
+    auto pod = std::make_shared<kube::Pod>(*shapes[i % 10 == 9 ? 0 : 1].for_engine.pod());
+    pod->name += std::to_string(i);
+    engine.apply({pod->name, pod});
+  }
+  engine.work(Until::kIdle, [](const kube::Engine::Result& /*result*/) {});
+  EXPECT_EQ(engine.pending().size(), 9000U);
+  EXPECT_EQ(engine.stats().attempts, 1001U);
+}
+
+// Makes attempts, each followed by an event that wakes every class that lacks CPU.
+std::string attempts_under_churn(Script& s, int count) {
+  std::string attempts;
+  for (int i = 0; i < count; ++i) {
+    attempts += s.attempt() + ' ';
+    s.tell(i % 2 == 0 ? "Node n cpu=5" : "Node n cpu=4");
+  }
+  return attempts;
+}
+
+// k/k 71486. QUEUE-PASS PROMISE-FAILURE
+TEST(Queue, EndlessEventsStarveNobody) {
+  Script s("Node n; Pod a cpu=8; Pod b cpu=9; Pod fits");
+  EXPECT_EQ(attempts_under_churn(s, 6), "a:refused a:refused b:refused b:refused fits:n a:refused ");
+}
+
+// QUEUE-PASS
+TEST(Queue, EndlessArrivalsDoNotProlongAPass) {
+  Script s("Node n; Pod a cpu=8; Pod b cpu=0");
+  std::string attempts = attempts_under_churn(s, 2);
+  for (const char* pod : {"Pod c cpu=0", "Pod d cpu=0", "Pod e cpu=0"}) attempts += s.tell(pod).attempt() + ' ';
+  EXPECT_EQ(attempts, "a:refused a:refused b:n c:n a:refused ");
+}
+
+// QUEUE-PASS
+TEST(Queue, OurOwnCommitsNeverPutAClassOff) {
+  Script s("Node n zone=a cpu=9; Pod p joins=x joins=y; Pod a app=x; Pod b app=x cpu=2; Pod c");
+  EXPECT_EQ(s.attempts(), "p:refused a:n p:refused b:n p:refused c:n");
+}
+
+// hashicorp/nomad 1255. PROMISE-FAILURE
+TEST(Queue, AHopelessPodCostsNothingWhileNothingHappens) {
+  Script s("Node n; Pod p cpu=5");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  const std::size_t evaluations = s.engine().stats().evaluations;
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(s.tell("Node n heartbeat=" + std::to_string(i)).attempts(), "");
+  EXPECT_EQ(s.engine().stats().evaluations, evaluations);
+}
+
+}  // namespace
+}  // namespace ecache::lockstep

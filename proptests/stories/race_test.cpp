@@ -1,0 +1,144 @@
+// An event that arrives during a call, tried at each moment at which another thread could get it in.
+#include <gtest/gtest.h>
+
+#include "proptests/lockstep/interrupt.hpp"
+#include "proptests/lockstep/script.hpp"
+
+namespace ecache::lockstep {
+namespace {
+
+using Outcomes = std::set<std::string>;
+
+// Lockstep checks each run against the model. Returns how the runs ended.
+Outcomes at_every_moment(const char* cluster, const char* event, const std::function<std::string(Script&, Race*)>& run,
+                         const Options& options = {}) {
+  Outcomes outcomes;
+  for (Race race{parse_one(event), 0, true}; race.in_time; ++race.moment) {
+    Script s(cluster, options);
+    outcomes.insert(run(s, &race));
+  }
+  return outcomes;
+}
+
+std::string racing_attempts(Script& s, Race* race) {
+  const std::string first = s.attempt(race), rest = s.attempts();
+  return rest.empty() ? first : first + ' ' + rest;
+}
+
+auto asking_twice(const char* pod) {
+  return [pod](Script& s, Race* race) {
+    const std::string first = s.fits(pod, race);
+    return first + '/' + s.fits(pod);
+  };
+}
+
+// k/k 62921. PROMISE-LINEAR
+TEST(Race, AStaleAnswerIsNotStored) {
+  EXPECT_EQ(at_every_moment("Node n; Pod x cpu=4 on=n", "-Pod x", asking_twice("Pod p")), (Outcomes{"n/n", "/n"}));
+}
+
+// k/k 67260. PROMISE-LINEAR
+TEST(Race, AStaleAnswerAboutAVolumeIsNotStored) {
+  EXPECT_EQ(
+      at_every_moment("Node m; Node n; Volume v on=m; Claim c bound=v", "Volume v on=n", asking_twice("Pod p claim=c")),
+      (Outcomes{"n/n", "m/n"}));
+}
+
+// k/k 73078. QUEUE-PARK
+TEST(Race, AnEventJustBeforeParkingIsNotLost) {
+  EXPECT_EQ(at_every_moment("Node n taint=t; Pod p", "Node n", racing_attempts), (Outcomes{"p:n", "p:refused p:n"}));
+  EXPECT_EQ(at_every_moment("Node n taint=t; Pod p", "Pod x on=n", racing_attempts), Outcomes{"p:refused"});
+}
+
+// QUEUE-PARK INV-BEHIND
+TEST(Race, NorIsOneThatTheJournalHasForgotten) {
+  Script s("Node n taint=t; Pod p", {.history = 1});
+  s.engine().work(Until::kIdle, [&](const Script::Result& result) {
+    if (result.refusal) s.tell("Node n; Namespace a x=1; Namespace b x=1; Namespace c x=1");
+  });
+  EXPECT_TRUE(s.engine().pending().empty());
+}
+
+// k/k 73216. PROMISE-WAKE
+TEST(Race, AClaimThatBindsDuringTheAttemptIsSeen) {
+  EXPECT_EQ(at_every_moment("Node n; Volume v; Claim c; Pod p claim=c", "Claim c bound=v", racing_attempts),
+            (Outcomes{"p:n", "p:spoiled p:n", "p:refused p:n"}));
+}
+
+// Pod p would go to node m. If the event comes between the decision and the commit, this is what follows.
+struct Spoiler {
+  const char *name, *cluster, *event, *attempts;
+};
+
+void PrintTo(const Spoiler& spoiler, std::ostream* out) { *out << spoiler.name; }
+
+constexpr auto kSpoilers = std::to_array<Spoiler>({
+    {"PodDeleted", "Pod p", "-Pod p", "p:spoiled"},
+    {"PodEdited", "Pod p", "Pod p cpu=5", "p:spoiled p:refused"},
+    {"PodBoundByAnother", "Pod p", "Pod p on=n", "p:spoiled"},
+    // k/k 138316
+    {"PodReplaced", "Pod p", "Pod p uid=new", "p:spoiled p:m"},
+    {"KeyGainsARepeller", "Pod p app=web", "Pod x repels=web on=l", "p:spoiled p:n"},
+    {"KeyLosesItsClaim", "Volume v; Claim c bound=v; Pod p claim=c", "-Claim c", "p:spoiled p:refused"},
+    // k/k 66106
+    {"VolumeTaken", "StorageClass local; Volume u on=m; Volume v on=n; Claim c; Pod p claim=c", "Volume u on=m for=d",
+     "p:spoiled p:n"},
+    {"NodeDeleted", "Pod p", "-Node m", "p:spoiled p:n"},
+    {"NodeCordoned", "Pod p", "Node m zone=a cordoned", "p:spoiled p:n"},
+    {"NodeFilled", "Pod p", "Pod x cpu=4 on=m", "p:spoiled p:n"},
+    {"RivalOnAnotherNode", "Pod p repels=db", "Pod x app=db on=l", "p:spoiled p:n"},
+    {"RivalsNodeJoinsTheZone", "Node k zone=c; Pod x app=db on=k; Pod p repels=db", "Node k zone=a", "p:spoiled p:n"},
+    {"PartnersNodeDeleted", "Pod x app=db on=l; Pod p joins=db", "-Node l", "p:spoiled p:refused"},
+    {"EmptyZoneAppears", "Pod x app=w on=m; Pod y app=w on=n; Pod p app=w spreads=w", "Node o zone=c", "p:spoiled p:o"},
+});
+
+constexpr std::string_view kZones = "Node l zone=a cordoned; Node m zone=a; Node n zone=b;";
+
+class Commit : public testing::TestWithParam<Spoiler> {};
+
+// COMMIT-POD COMMIT-KEY COMMIT-NODE COMMIT-TALLY PROMISE-COMMIT
+TEST_P(Commit, IsSpoiled) {
+  const std::string cluster = std::string(kZones) + GetParam().cluster;
+  for (const Options& options : {Options{}, Options{.history = 1}}) {
+    EXPECT_TRUE(
+        at_every_moment(cluster.c_str(), GetParam().event, racing_attempts, options).contains(GetParam().attempts));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(By, Commit, testing::ValuesIn(kSpoilers), testing::PrintToStringParamName());
+
+// COMMIT-KEY COMMIT-NODE COMMIT-TALLY
+TEST(Race, AHarmlessEventSpoilsNothing) {
+  const std::string cluster = std::string(kZones) + "Pod p repels=db";
+  for (const char* event : {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a disk=ssd", "Claim c"})
+    EXPECT_EQ(at_every_moment(cluster.c_str(), event, racing_attempts), Outcomes{"p:m"}) << event;
+}
+
+// Runs an attempt with many events at one moment. The model is left behind.
+Outcomes with_burst(const char* cluster, const std::string& events) {
+  Outcomes outcomes;
+  for (int moment = 0;; ++moment) {
+    Script s(cluster);
+    std::optional<Script::Result> result;
+    if (!interrupt(moment, [&] { result = s.engine().step(); }, [&] { s.tell(events); })) return outcomes;
+    const bool early = result->committed < s.engine().forget("", "") - 1;
+    if (!result->placed() || !early) outcomes.insert(result->placed() ? result->node : "spoiled");
+  }
+}
+
+// The new node takes the number of the old one. COMMIT-NODE
+TEST(Race, ANodeReplacedByAnotherIsNotBoundTo) {
+  EXPECT_EQ(with_burst("Node m; Pod p", "-Node m; Node n"), (Outcomes{"n", "spoiled"}));
+}
+
+// COMMIT-TALLY
+TEST(Race, TooManyChangesSpoilATallyUnseen) {
+  std::string events;
+  for (int i = 0; i < 256; ++i) events += "Claim c" + std::to_string(i) + ';';
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events + "Claim last"), (Outcomes{"m", "spoiled"}));
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p", events + "Claim last"), Outcomes{"m"});
+}
+
+}  // namespace
+}  // namespace ecache::lockstep

@@ -1,0 +1,141 @@
+// What is evaluated again, and what is kept, in exact numbers.
+#include <gtest/gtest.h>
+
+#include "proptests/lockstep/script.hpp"
+
+namespace ecache::lockstep {
+namespace {
+
+constexpr const char* kThreeNodes = "Node l zone=a; Node m zone=a; Node n zone=b";
+// Cordon, Tolerance, Resources, LeastAllocated, Balanced and FewestTaints judge a pod that has nothing special.
+constexpr std::size_t kPlainRules = 6, kScan = 3 * kPlainRules;
+
+struct Cost {
+  const char* change;
+  std::size_t evaluations;
+};
+
+// The changes add up.
+void expect_costs(Script& s, const char* pod, std::initializer_list<Cost> costs) {
+  s.fits(pod);
+  for (const auto& [change, evaluations] : costs) EXPECT_EQ(s.tell(change).cost(pod), evaluations) << change;
+}
+
+// INV-DIFF INV-NODE PROMISE-REUSE
+TEST(Reuse, AChangeCostsOnlyTheRulesThatReadIt) {
+  Script s(kThreeNodes);
+  EXPECT_EQ(s.cost("Pod p"), kScan);
+  expect_costs(s, "Pod p",
+               {{"", 0},
+                {"Node n zone=b heartbeat=1 note=x", 0},
+                {"Node n zone=c gpu=1 image=other", 0},
+                {"Node n cordoned", 1},
+                {"Node n taint=t; Node n cordoned taint=u", 3},
+                {"Node n cordoned taint=u cpu=8", 3},
+                {"Node m zone=a pods=5", 1},
+                {"Pod x on=m; Pod y on=m", 3},
+                {"Pod x on=m app=web phase=Running", 0},
+                {"-Pod x; Pod z on=l", 6},
+                {"Pod waiting; Claim c; Namespace default team=red", 0},
+                {"Node o", kPlainRules},
+                {"-Node o", 0}});
+}
+
+// PROMISE-REUSE
+TEST(Reuse, ClassesShareTheTablesOfEqualKeys) {
+  Script s(kThreeNodes);
+  s.fits("Pod p");
+  EXPECT_EQ(s.cost("Pod q cpu=2"), 3 * 3U);  // Only the rules that read requests.
+  EXPECT_EQ(s.cost("Pod r port=80"), 3U);
+}
+
+// A pod on a node costs three plain rules. The fourth evaluation is the tally's. INV-TOPIC INV-DOMAIN
+TEST(Reuse, ATallyRecountsOnlyForItsTopics) {
+  Script s(kThreeNodes);
+  expect_costs(s, "Pod p repels=web",
+               {{"Pod x app=db on=l", 3},
+                {"Pod x app=cache on=l", 0},
+                {"Pod x app=web on=l", 1},
+                {"Pod x app=web on=l phase=Running", 0},
+                {"Pod x app=db on=l", 1},
+                {"Pod y app=web on=m", 4},
+                {"Node m zone=b", 1}});
+}
+
+// INV-TOPIC
+TEST(Reuse, ATallyOfCarriersRecountsOnlyForItsTerm) {
+  Script s(kThreeNodes);
+  expect_costs(s.tell("Pod x repels=web on=l"), "Pod p app=web",
+               {{"Pod y app=web repels=db on=n", 3}, {"Pod z repels=web on=n", 4}, {"-Pod x", 4}});
+}
+
+// INV-OBJECT
+TEST(Reuse, AnObjectCostsOnlyTheNodesThatReadIt) {
+  Script s(kThreeNodes);
+  s.tell("CSINode m disks=1; CSINode n disks=1; Volume u; Volume v; Claim c bound=u; Claim d bound=v");
+  expect_costs(s.tell("Pod x claim=d on=n"), "Pod p claim=c",
+               {{"Volume v driver=other", 1}, {"Claim e; StorageClass other", 0}, {"-Claim d", 1}, {"-Volume v", 0}});
+}
+
+// INV-BEHIND
+TEST(Reuse, ATableThatFellBehindIsComputedAgain) {
+  for (const auto& [history, evaluations] : {std::pair(100UL, 1UL), {4UL, 3UL}}) {
+    Script s(kThreeNodes, {.history = history});
+    s.fits("Pod p");
+    for (int i = 0; i < 5; ++i) s.tell("Node n zone=b; Node n zone=b cordoned");
+    EXPECT_EQ(s.cost("Pod p"), evaluations);  // The tables that do not read the cordon are still fresh.
+  }
+}
+
+// INV-BEHIND
+TEST(Reuse, AQueueThatFellBehindWakesAndRekeys) {
+  Script s("Node n cpu=2; Volume v; Pod p cpu=3; Pod q claim=c", {.history = 1});
+  EXPECT_EQ(s.attempts(), "p:refused q:refused");
+  s.tell("Claim c bound=v; Node n cpu=4; Namespace a x=1; Namespace b x=1; Namespace c x=1");
+  EXPECT_EQ(s.attempts(), "p:n q:n");
+}
+
+// CACHE-ADMIT
+TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain) {
+  Script s(kThreeNodes);
+  for (const std::size_t evaluations : {kScan, kScan, std::size_t{0}}) {
+    const std::size_t before = s.engine().stats().evaluations;
+    EXPECT_EQ(s.tell("Pod p cpu=9").attempts(), "p:refused");
+    EXPECT_EQ(s.engine().stats().evaluations - before, evaluations);
+    s.tell("-Pod p").drain();
+  }
+}
+
+// CACHE-ADMIT
+TEST(Admission, AClassWithASecondPodIsKeptAtOnce) {
+  Script s(kThreeNodes);
+  EXPECT_EQ(s.tell("Pod p; Pod q").attempts(), "p:l q:m");
+  EXPECT_EQ(s.engine().stats().evaluations, kScan + 3);
+}
+
+// CACHE-ADMIT
+TEST(Admission, WithTheCacheOffOnlyTalliesAreKept) {
+  Script s(kThreeNodes, {.cache = false});
+  EXPECT_EQ(s.cost("Pod p repels=web"), kScan + 3);
+  expect_costs(s, "Pod p repels=web", {{"", kScan}, {"", kScan}});
+  EXPECT_EQ(s.tell("Pod p cpu=9; Pod q cpu=9").attempts(), "p:refused q:refused");
+}
+
+// CACHE-EVICT
+TEST(Eviction, TheLeastRecentlyUsedGoesFirst) {
+  Script measured(kThreeNodes);
+  for (const char* pod : {"Pod p port=1", "Pod p port=2"}) measured.fits(pod);
+  const std::size_t two_classes = measured.engine().stats().bytes;
+
+  Script s(kThreeNodes, {.budget = two_classes});
+  for (const char* pod : {"Pod p port=1", "Pod p port=2", "Pod p port=1"}) s.fits(pod);
+  EXPECT_EQ(s.engine().stats().evictions, 0U);
+  s.fits("Pod p port=3");
+  EXPECT_EQ(s.engine().stats().evictions, 2U);  // A ranking, and the table for port 2.
+  EXPECT_EQ(s.engine().stats().bytes, two_classes);
+  EXPECT_EQ(s.cost("Pod p port=1"), 0U);
+  EXPECT_EQ(s.cost("Pod p port=2"), 3U);
+}
+
+}  // namespace
+}  // namespace ecache::lockstep
