@@ -74,7 +74,11 @@ class Scheduler {
     while (!workers_.read().stopped) {
       const std::uint64_t signals = catch_up().signals;
       if (attempt(lock, report)) continue;
-      if (until == Until::kIdle && !workers_.read().queue.any_with_worker()) break;
+      if (!workers_.read().queue.any_with_worker()) {
+        if (until == Until::kIdle) break;
+        if (std::exchange(workers_.write().idle_awaited, false)) store_.signal();
+      }
+      workers_.write().idle_awaited |= until == Until::kIdle;
       ++workers_.write().asleep;
       lock.unlock();
       store_.sleep(signals);
@@ -114,6 +118,7 @@ class Scheduler {
     std::vector<Arrival<Profile>> arrivals{};
     std::size_t asleep = 0, attempts = 0, conflicts = 0;
     bool stopped = false;
+    bool idle_awaited = false;  // A worker went to sleep only until the others' attempts end (ORD-SLEEP).
   };
 
   // The queue's lock makes the news reach the queue in the order in which it was taken (ORD-QUEUE).
