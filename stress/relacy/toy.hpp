@@ -1,0 +1,126 @@
+// The smallest rule set that reaches every kind of table, and a model of it that recomputes everything.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/rule.hpp"
+
+namespace ecache::stress::toy {
+
+struct Pod : PodBase {
+  std::string kind{};
+  bool loner = false;  // Keeps out of any zone that holds another loner.
+
+  bool operator==(const Pod&) const = default;
+};
+
+struct Node {
+  int seats = 0;
+  std::string zone = "east";
+};
+
+struct Seats : NodeFacet<int> {};
+struct Taken : NodeFacet<int> {};  // A placed pod takes one seat, whatever it needed to find free.
+struct Loners : NodeFacet<int> {};
+struct Zone : NodeFacet<std::string> {};
+struct Extra : ClusterFacet<std::string, int> {};  // By kind: the free seats that a pod needs beyond its own.
+
+struct Room {
+  static constexpr auto kName = "Room";
+  static constexpr std::array kReasons{"full"};
+  using Key = int;
+
+  static std::optional<Key> key(const Pod& pod, View<Extra> cluster) { return 1 + cluster.get<Extra>(pod.kind); }
+  static bool refuses(const Key& needed, View<Seats, Shrank<Taken>> node) {
+    return node.get<Seats>() - node.get<Taken>() < needed;
+  }
+};
+
+struct Emptiest {
+  static constexpr auto kName = "Emptiest";
+  static constexpr int kWeight = 1;
+  using Key = NoKey;
+
+  static std::optional<Key> key(const Pod& /*pod*/) { return Key{}; }
+  static int score(const Key& /*none*/, View<Seats, Taken> node) { return node.get<Seats>() - node.get<Taken>(); }
+};
+
+struct Apart {
+  static constexpr auto kName = "Apart";
+  static constexpr std::array kReasons{"crowded"};
+
+  struct Tally {
+    struct Topology {
+      using Key = NoKey;
+      static Domain domain(const Key& /*none*/, View<Zone> node) { return {node.get<Zone>()}; }
+    };
+    struct Key {
+      NoKey topology;
+
+      bool operator==(const Key&) const = default;
+      friend std::size_t hash_value(const Key& /*key*/) { return 0; }
+    };
+    static std::optional<int> count(const Key& /*key*/, View<Loners> node) { return node.get<Loners>(); }
+  };
+
+  struct Term {
+    Tally::Key tally;
+
+    bool operator==(const Term&) const = default;
+    friend std::size_t hash_value(const Term& /*term*/) { return 0; }
+  };
+  using Key = std::vector<Term>;
+
+  static Key key(const Pod& pod) { return Key(pod.loner ? 1 : 0); }
+  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
+  static bool refuses(const Term& /*term*/, NoKey /*figure*/, Place<int> node) { return node.sum > 0; }
+};
+
+struct Profile {
+  using Pod = toy::Pod;
+  using Facets = List<Seats, Taken, Loners, Zone, Extra>;
+  using Filters = List<Room, Apart>;
+  using Scores = List<Emptiest>;
+  using Ptr = std::shared_ptr<const Pod>;
+
+  static void move(Editor<Facets>& edit, Slot node, const Ptr& before, const Ptr& after) {
+    const int pods = (after ? 1 : 0) - (before ? 1 : 0);
+    const int loners = (after && after->loner ? 1 : 0) - (before && before->loner ? 1 : 0);
+    edit.set<Taken>(node, edit.get<Taken>(node) + pods, pods > 0 ? kGrew : kShrank);
+    edit.set<Loners>(node, edit.get<Loners>(node) + loners);
+  }
+};
+
+using Scores = std::vector<std::pair<std::string, int>>;
+
+struct Model {
+  struct Held {
+    Pod pod;
+    std::string node;  // Bound or assumed.
+  };
+
+  std::map<std::string, Node> nodes;
+  std::map<std::string, Held> pods;
+  std::map<std::string, int> extra;
+
+  Scores scores(const Pod& pod) const {
+    const int needed = 1 + (extra.contains(pod.kind) ? extra.at(pod.kind) : 0);
+    Scores scores;
+    for (const auto& [name, node] : nodes) {
+      int free = node.seats;
+      bool crowded = false;
+      for (const auto& [id, held] : pods) {
+        free -= held.node == name ? 1 : 0;
+        crowded |= pod.loner && held.pod.loner && nodes.contains(held.node) && nodes.at(held.node).zone == node.zone;
+      }
+      if (free >= needed && !crowded) scores.emplace_back(name, free);
+    }
+    return scores;
+  }
+};
+
+}  // namespace ecache::stress::toy
