@@ -18,7 +18,8 @@ void Model::store(const Ref<T>& object, bool deleted) {
 }
 
 void Model::store(const Ref<Pod>& pod, bool deleted) {
-  if (deleted || pod->finished) {
+  // A terminating pod can no longer be bound, so without a node it is as good as gone, even if it was assumed.
+  if (deleted || pod->finished || (pod->deleting && pod->node.empty())) {
     cluster_.pods.erase(pod->id);
     return;
   }
@@ -37,7 +38,7 @@ void Model::apply(std::string_view type, const Object& object) {
 
 bool Model::is_pending(std::string_view pod) const {
   const auto found = cluster_.pods.find(pod);
-  return found != cluster_.pods.end() && found->second.node().empty() && !found->second.pod->deleting;
+  return found != cluster_.pods.end() && found->second.node().empty();
 }
 
 bool Model::is_assumed(std::string_view pod) const {

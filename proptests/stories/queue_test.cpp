@@ -106,6 +106,14 @@ TEST(Queue, AFailedBindWakesThoseItKeptOut) {
   EXPECT_EQ(s.attempts(), "b:n a:refused");
 }
 
+// COMMIT-ASSUME
+TEST(Queue, AnAssumedPodThatCanNoLongerBeBoundFreesItsRoom) {
+  Script s("Node n cpu=1; Pod a; Pod b");
+  EXPECT_EQ(s.attempts(), "a:n b:refused");
+  EXPECT_EQ(s.tell("Pod a terminating").attempts(), "b:n");
+  EXPECT_EQ(s.tell("Pod b on=n terminating; Pod c").attempts(), "c:refused");
+}
+
 // QUEUE-ORDER
 TEST(Queue, TheOrderHoldsAcrossClasses) {
   Script s("Node n cpu=20; Pod e; Pod f cpu=2; Pod g; Pod d created=2021; Pod c cpu=2 created=2020; Pod b priority=1");
