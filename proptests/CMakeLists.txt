@@ -4,6 +4,7 @@ add_subdirectory(conform)
 if(ECACHE_TESTS)
   add_subdirectory(lockstep)
   add_subdirectory(stories)
+  add_subdirectory(properties)
 
   # The program itself, against kube-scheduler's recorded answers and against the model.
   set(replay $<TARGET_FILE:ecache> replay -)

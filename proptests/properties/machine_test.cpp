@@ -1,0 +1,256 @@
+// The state machine: random events, questions and attempts, some of them racing, all checked against the model.
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+#include <rapidcheck/state.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "proptests/generate/gen.hpp"
+#include "proptests/lockstep/script.hpp"
+
+namespace ecache::lockstep {
+namespace {
+
+using generate::Event;
+using generate::World;
+using nlohmann::json;
+using Reach = std::map<std::string, std::size_t>;  // How often the cases came to each thing worth coming to.
+
+struct Setting {
+  const char* name;
+  Options options;
+  bool reuses;          // Nothing stands in the way of PROMISE-REUSE.
+  const char* reaches;  // Besides what every setting must.
+};
+
+void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; }
+
+Input edited(const Event& event, const char* path, json value) {
+  json object = *event.object;
+  object[json::json_pointer(path)] = std::move(value);
+  return Input({"MODIFIED", std::make_shared<const json>(std::move(object))});
+}
+
+// What each command does. One that needs a pod or a node picks it by number among those that there are, so that every
+// command stays valid when a failing case is shrunk.
+class Machine : public Lockstep {
+ public:
+  Machine(const Setting& setting, Reach& reach) : Lockstep(setting.options), setting_(setting), reach_(reach) {}
+
+  void tell(const Event& event) { apply(as_stored(event)); }
+
+  void tell_and_ask(const Event& event) {
+    const Input input = as_stored(event);
+    apply(input);
+    if (input.for_engine.pending() && model().is_pending(input.for_engine.name)) count(verdict(input));
+  }
+
+  void ask_about_all() {
+    const std::vector<Input> pods = waiting();
+    for (const Input& pod : pods) count(verdict(pod));
+    check_classes(pods);
+    check_queue();
+  }
+
+  void ask_racing(const Event& event, std::size_t pick) {
+    const std::vector<Input> pods = waiting();
+    if (pods.empty()) return tell(event);
+    Race race{as_stored(event), static_cast<int>(pick / 16 % 6)};
+    count(verdict(pods[pick % pods.size()], &race));
+  }
+
+  void step_racing(const Event& event, std::size_t pick) {
+    Race race{as_stored(event), static_cast<int>(pick % 6)};
+    const std::optional<Result> result = step(&race);
+    if (result && !result->placed() && !result->refusal) ++reach_["spoiled"];
+  }
+
+  void drain_and_count() {
+    for (const Result& result : drain()) ++reach_[result.placed() ? "placed" : "parked"];
+  }
+
+  // Forgetting a pod that is not assumed must do nothing.
+  void forget_one(std::size_t pick) {
+    const auto& pods = model().cluster().pods;
+    if (pods.empty()) return;
+    const std::string pod = std::next(pods.begin(), pick % pods.size())->first;
+    reach_["forgotten"] += model().is_assumed(pod) ? 1 : 0;
+    forget(pod);
+  }
+
+  void confirm_one() {
+    for (const auto& [pod, state] : model().cluster().pods) {
+      if (!model().is_assumed(pod)) continue;
+      confirmed_[state.pod->uid] = state.assumed_node;
+      ++reach_["confirmed"];
+      return tell(live().at("Pod/" + pod).event);
+    }
+  }
+
+  // A node's arrival costs one evaluation for each table, which tells how many the pod has.
+  void check_reuse(std::size_t pick) {
+    const std::vector<Input> pods = waiting();
+    if (pods.empty() || !setting_.reuses) return;
+    const auto cost_of = [&](const Input& input) {
+      apply(input);
+      const std::size_t before = engine().stats().evaluations;
+      verdict(pods[pick % pods.size()]);
+      return engine().stats().evaluations - before;
+    };
+    const Input any = std::next(live().begin(), pick / 16 % live().size())->second;
+    cost_of(any);
+    require(cost_of(edited(any.event, "/metadata/annotations/note", "new")) == 0, "PROMISE-REUSE: an annotation");
+    static const std::vector<Input> kVisit =
+        parse("Node x; Node x zone=a taint=t cpu=1; Pod x on=x app=web port=80; -Pod x; -Node x");
+    const std::size_t tables = cost_of(kVisit.front());
+    for (const Input& change : std::span(kVisit).subspan(1, 3))
+      require(cost_of(change) <= tables, "PROMISE-REUSE: a change on one node");
+    require(cost_of(kVisit.back()) == 0, "PROMISE-REUSE: a node's departure");
+  }
+
+  void finish() {
+    drain_and_count();
+    const Stats stats = engine().stats();
+    require(stats.bytes <= setting_.options.budget, "CACHE-EVICT: over the budget");
+    require(setting_.options.cache || stats.hits == 0, "CACHE-ADMIT: a hit with the cache off");
+    reach_["hits"] += stats.hits;
+    reach_["evictions"] += stats.evictions;
+    clear();
+  }
+
+ private:
+  // The world does not know which pods we have bound.
+  Input as_stored(const Event& event) const {
+    const auto bound = confirmed_.find(event.object->at("metadata").value("uid", ""));
+    if (bound == confirmed_.end() || event.type == "DELETED") return Input(event);
+    return edited(event, "/spec/nodeName", bound->second);
+  }
+
+  std::vector<Input> waiting() const {
+    std::vector<Input> pods;
+    for (const std::string& pod : model().pending()) pods.push_back(live().at("Pod/" + pod));
+    return pods;
+  }
+
+  void count(const model::Explanation& why) {
+    if (!why.held_by.empty()) ++reach_[std::string(why.held_by)];
+    for (const auto& [node, rule] : why.refused_by) ++reach_[std::string(rule)];
+  }
+
+  const Setting& setting_;
+  Reach& reach_;
+  std::map<std::string, std::string> confirmed_;  // Nodes, by the pod's uid.
+};
+
+struct Action {
+  const char* name;
+  std::size_t weight;
+  bool has_event;
+  void (*run)(Machine& machine, const Event& event, std::size_t pick);
+};
+
+constexpr auto kActions = std::to_array<Action>({
+    {"tell", 6, true, [](Machine& m, const Event& event, std::size_t) { m.tell(event); }},
+    {"tell and ask", 10, true, [](Machine& m, const Event& event, std::size_t) { m.tell_and_ask(event); }},
+    {"tell and drain", 5, true,
+     [](Machine& m, const Event& event, std::size_t) { m.tell(event), m.drain_and_count(); }},
+    {"ask, racing", 2, true, [](Machine& m, const Event& event, std::size_t pick) { m.ask_racing(event, pick); }},
+    {"step, racing", 5, true, [](Machine& m, const Event& event, std::size_t pick) { m.step_racing(event, pick); }},
+    {"ask about all", 3, false, [](Machine& m, const Event&, std::size_t) { m.ask_about_all(); }},
+    {"step", 2, false, [](Machine& m, const Event&, std::size_t) { m.step(); }},
+    {"forget", 4, false, [](Machine& m, const Event&, std::size_t pick) { m.forget_one(pick); }},
+    {"confirm", 1, false, [](Machine& m, const Event&, std::size_t) { m.confirm_one(); }},
+    {"check reuse", 1, false, [](Machine& m, const Event&, std::size_t pick) { m.check_reuse(pick); }},
+});
+
+class Command : public rc::state::Command<World, Machine> {
+ public:
+  Command(const World& world, std::uint64_t seed) : pick_(seed >> 48U) {
+    std::size_t total = 0;
+    for (const Action& action : kActions) total += action.weight;
+    for (std::size_t left = seed % total; left >= action_->weight; ++action_) left -= action_->weight;
+    if (action_->has_event) event_ = world.draw(seed);
+  }
+
+  void apply(World& world) const override {
+    if (action_->has_event) world.note(event_);
+  }
+  void run(const World& /*world*/, Machine& machine) const override { action_->run(machine, event_, pick_); }
+  void show(std::ostream& out) const override {
+    out << action_->name << " (" << pick_ << ") " << (action_->has_event ? event_.line() : "");
+  }
+
+ private:
+  const Action* action_ = kActions.data();
+  std::size_t pick_;
+  Event event_;
+};
+
+void run_case(const Setting& setting, Reach& reach) {
+  // Each setting gets worlds of its own.
+  World world({}, *generate::any_seed() + std::hash<std::string_view>{}(setting.name));
+  Machine machine(setting, reach);
+  for (const Event& event : world.opening()) {
+    RC_LOG() << event;
+    world.note(event);
+    machine.tell(event);
+  }
+  rc::state::check(world, machine, [](const World& now) {
+    return rc::gen::map(generate::any_seed(), [now](std::uint64_t seed) {
+      return std::shared_ptr<const Command::CommandType>(std::make_shared<Command>(now, seed));
+    });
+  });
+  machine.finish();
+}
+
+// Unless RC_PARAMS asks for others, the cases are always the same, so that what they reach cannot flake.
+bool uses_fixed_cases() {
+  static const bool kFixed = [] {
+    const std::string shrinking = GTEST_FLAG_GET(fail_fast) ? " noshrink=1" : "";
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+    return std::getenv("RC_PARAMS") == nullptr &&
+           setenv("RC_PARAMS", ("seed=1 max_success=1500 max_size=250" + shrinking).c_str(), 0) == 0;
+    // NOLINTEND(concurrency-mt-unsafe)
+  }();
+  return kFixed;
+}
+
+class StateMachine : public testing::TestWithParam<Setting> {};
+
+// PROMISE-EXACT PROMISE-LINEAR PROMISE-KEYS PROMISE-REUSE PROMISE-COMMIT PROMISE-WAKE PROMISE-BOUNDED
+// QUEUE-ORDER QUEUE-PARK QUEUE-WAKE COMMIT-ASSUME INV-REKEY INV-NODE INV-DOMAIN INV-FIGURE INV-BEHIND CACHE-EVICT
+TEST_P(StateMachine, AgreesWithTheModel) {
+  const Setting& setting = GetParam();
+  const bool fixed = uses_fixed_cases();
+  const rc::detail::TestParams& params = rc::detail::configuration().testParams;
+  Reach reach;
+  ASSERT_TRUE(rc::check(setting.name, [&] { run_case(setting, reach); }))
+      << "Replay: RC_PARAMS='seed=" << params.seed << " max_success=" << params.maxSuccess
+      << " max_size=" << params.maxSize << "' " << program_invocation_name << " --gtest_filter='*/" << setting.name
+      << "'";
+
+  for (const auto& [what, count] : reach) std::cout << what << '=' << count << ' ';
+  std::cout << '\n';
+  if (!fixed) return;
+  for (const char* what : {setting.reaches, "placed",     "parked",         "spoiled",        "forgotten",
+                           "confirmed",     "RULE-HOLD",  "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
+                           "RULE-SELECTOR", "RULE-PORTS", "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
+                           "RULE-BINDING",  "RULE-ZONE",  "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
+                           "RULE-REPELLED"}) {
+    EXPECT_GT(reach[what], 0U) << "No case reached " << what;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(With, StateMachine,
+                         testing::Values(Setting{"Defaults", {}, true, "hits"},
+                                         Setting{"NoCache", {.cache = false}, false, "placed"},
+                                         Setting{"TinyBudget", {.budget = 12'000}, false, "evictions"},
+                                         Setting{"ConstantHash", {.hash_mask = 0}, true, "hits"},
+                                         Setting{"TinyJournal", {.history = 2}, false, "hits"}),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace ecache::lockstep
