@@ -88,8 +88,16 @@ TEST(Conform, ExitsWith2WhereTheProgramMisbehaves) {
   expect_broken("-- sh -c '\"$0\"; echo more' '" ECACHE_FAULTY_PORT "'", "answers nothing");
 }
 
+TEST(Conform, ShrinksACrashAndShowsItsStandardErrorOnce) {
+  const Outcome outcome = conform("-- sh -c 'echo trace >&2; ! grep -q hostPort'");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.after("given these "), "1 events:") << outcome.output;
+  EXPECT_EQ(outcome.output.rfind("trace\n"), 0U) << outcome.output;
+}
+
 TEST(Conform, ExitsWith2OnBadUsage) {
   expect_broken("", "COMMAND");
+  expect_broken("python3 port.py", "-- COMMAND");
   expect_broken("--rules magic -- true", "magic");
   expect_broken("--cases 0 -- true", "--cases");
   expect_broken("-- ./no-such-program", "cannot start");

@@ -88,7 +88,9 @@ std::set<std::string_view> involved(const generate::Story& story, const Mistake&
     }
     for (const auto& [node, parts] : then.parts) {
       for (std::size_t i = 0; i < parts.size(); ++i) {
-        if (fit_is_right && is_wrong(node) && parts[i] != 0) ids.insert(model::kScoreIds[i]);
+        // The others give 0 where they have nothing to say. This one gives 0 to its worst node.
+        const bool spoke = parts[i] != 0 || model::kScoreIds[i] == std::string_view("SCORE-TAINTS");
+        if (fit_is_right && is_wrong(node) && spoke) ids.insert(model::kScoreIds[i]);
       }
     }
   }

@@ -53,21 +53,39 @@ void print_replay(const Options& options, const char* self, std::uint64_t seed, 
   fmt::print("Or:      {} < {}\n", command, shell_word(options.save));
 }
 
-// Keeps to stories whose pod is refused as a whole for the same cause, or not at all. Otherwise every failure of a
-// port that does not yet know an empty cluster would shrink to that.
-void shrink_mistake(Judge& judge, generate::Story& story, Mistake& mistake) {
+// Within a time limit, and without the hundreds of runs' standard error.
+void shrink_quietly(Judge judge, generate::Story& story, const auto& fails) {
   const auto deadline = std::chrono::steady_clock::now() + kShrinkTime;
-  story.resize(mistake.event + 1);
+  judge.port.quiet = true;
   story = shrink(story, [&](const generate::Story& shorter) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
     try {
-      const auto found = judge.check(shorter);
-      if (!found || found->expected.held_by != mistake.expected.held_by) return false;
-      mistake = *found;
-      return true;
+      return std::chrono::steady_clock::now() < deadline && fails(judge, shorter);
     } catch (const Misbehaved&) {
       return false;  // Another fault than the one in hand.
     }
+  });
+}
+
+void shrink_crash(const Judge& judge, generate::Story& story, std::string_view how) {
+  shrink_quietly(judge, story, [&](const Judge& quiet, const generate::Story& shorter) {
+    try {
+      std::ignore = quiet.port.run(text(shorter));
+      return false;
+    } catch (const Crashed& crash) {
+      return crash.what() == how;
+    }
+  });
+}
+
+// Keeps to stories whose pod is refused as a whole for the same cause, or not at all. Otherwise every failure of a
+// port that does not yet know an empty cluster would shrink to that.
+void shrink_mistake(const Judge& judge, generate::Story& story, Mistake& mistake) {
+  story.resize(mistake.event + 1);
+  shrink_quietly(judge, story, [&](Judge& quiet, const generate::Story& shorter) {
+    const auto found = quiet.check(shorter);
+    if (!found || found->expected.held_by != mistake.expected.held_by) return false;
+    mistake = *found;
+    return true;
   });
   story.resize(mistake.event + 1);
 }
@@ -96,6 +114,11 @@ int run(const Options& options, const char* self) {
       print_mistake(story, *mistake);
       print_replay(options, self, seed, story);
       return kWrong;
+    } catch (const Crashed& crash) {
+      shrink_crash(judge, story, crash.what());
+      fmt::print("The program {}, given these {} events:\n\n{}\n", crash.what(), story.size(), text(story));
+      print_replay(options, self, seed, story);
+      return kBroken;
     } catch (const Misbehaved& fault) {
       fmt::print("The program {}\n", fault.what());
       print_replay(options, self, seed, story);
@@ -115,15 +138,16 @@ int parse_and_run(int argc, char** argv) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember(Options().rules));
   app.add_option("--seed", options.seed, "The first story's seed")->capture_default_str();
-  app.add_option("--cases", options.cases, "How many stories")->capture_default_str()->check(CLI::PositiveNumber);
+  app.add_option("--cases", options.cases, "How many stories")->capture_default_str()->check(CLI::Range(1, 1000000000));
   app.add_option("--timeout", options.timeout, "Seconds for one story")
       ->capture_default_str()
-      ->check(CLI::PositiveNumber);
+      ->check(CLI::Range(0.001, 86400.0));
   app.add_flag("--fit-only", options.fit_only, "Check which nodes fit, and ignore scores and wording");
   app.add_option("--save", options.save, "Write the failing story to this file");
   // The command is kept from CLI11, which would split an argument that looks like "[a,b]".
   char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
   options.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+  app.allow_extras(options.command.empty());  // Then the complaint is about the missing dashes.
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
     if (options.command.empty()) throw CLI::RequiredError("-- COMMAND");

@@ -51,13 +51,14 @@ void end_with_child(int number) {
 // A program in a process group of its own, so that whatever a wrapper script has started ends with it.
 class Child {
  public:
-  Child(std::vector<std::string> command, const Descriptor& input, const Descriptor& output) {
+  Child(std::vector<std::string> command, const Descriptor& input, const Descriptor& output, bool quiet) {
     std::vector<char*> arguments(command.size() + 1);
     for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+    if (quiet) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -81,8 +82,8 @@ class Child {
     siginfo_t end = {};
     checked(waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT));
     if (end.si_pid == 0) return false;
-    if (end.si_code != CLD_EXITED) throw Misbehaved(fmt::format("was ended by signal {}", end.si_status));
-    if (end.si_status != 0) throw Misbehaved(fmt::format("exited with status {}", end.si_status));
+    if (end.si_code != CLD_EXITED) throw Crashed(fmt::format("was ended by signal {}", end.si_status));
+    if (end.si_status != 0) throw Crashed(fmt::format("exited with status {}", end.si_status));
     return true;
   }
 
@@ -108,7 +109,7 @@ std::string Port::run(const std::string& input) const {
   checked(pipe2(ends.data(), O_CLOEXEC));
   const Descriptor source(ends[0]);
   const Descriptor sink(ends[1]);
-  const Child child(command, story, sink);
+  const Child child(command, story, sink, quiet);
 
   const auto deadline = Clock::now() + timeout;
   std::string output;

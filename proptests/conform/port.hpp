@@ -13,9 +13,14 @@ struct Misbehaved : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Crashed : Misbehaved {
+  using Misbehaved::Misbehaved;
+};
+
 struct Port {
   std::vector<std::string> command;
   std::chrono::duration<double> timeout;
+  bool quiet = false;  // Discards its standard error.
 
   // Starts the program with `input` as its whole standard input, and returns its standard output. Throws Misbehaved.
   [[nodiscard]] std::string run(const std::string& input) const;
