@@ -14,3 +14,5 @@ if(ECACHE_TESTS)
   set_tests_properties(vectors_cache_on vectors_cache_off replay_conforms PROPERTIES LABELS props)
   add_dependencies(props_tests ecache ecache-conform)
 endif()
+
+ecache_test(kit_test LABEL props SOURCES kit/kit_test.cpp LIBRARIES ecache::kit rapidcheck_gtest GTest::gmock)

@@ -1,0 +1,56 @@
+"""Shows that check.py passes a sound tree, and fails each way that it should."""
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOUND = {
+    "spec/invalidation.md": "### TOY-ONE\n\n| Rule | Key reads | Node reads |\n|---|---|---|\n| `Fit` | | `A` `B`↓ |\n",
+    "src/fit.hpp": "// TOY-ONE, in UTF-8\n",
+    "proptests/fit_test.cpp": "// TOY-ONE\nTEST(Fit, Works) {}\n",
+    "ci/mutants/fit.toml": '[[mutant]]\nname = "TOY-ONE"\nids = ["TOY-ONE"]\n',
+    "declared": "| `Fit` | | `B`↓ `A` |\n",
+}
+
+# In this file, replace this with that, and expect this complaint.
+FAULTS = [
+    ("proptests/fit_test.cpp", "TOY-ONE", "", "TOY-ONE has no test"),
+    ("proptests/fit_test.cpp", "TEST", "void helper", "TOY-ONE has no test"),
+    ("ci/mutants/fit.toml", '["TOY-ONE"]', "[]", "TOY-ONE has no mutant"),
+    ("ci/mutants/fit.toml", '"]', '", "TOY-TWO"]', "fit.toml:3: TOY-TWO is not in the spec"),
+    ("src/fit.hpp", "ONE", "TWO", "src/fit.hpp:1: TOY-TWO is not in the spec"),
+    ("proptests/fit_test.cpp", "{}", "{}  // TOY-TWO", "fit_test.cpp:2: TOY-TWO is not in the spec"),
+    ("spec/invalidation.md", "\n\n", "\nSee TOY-TWO.\n\n", "invalidation.md:2: TOY-TWO is not in the spec"),
+    ("spec/invalidation.md", "\n\n", "\n### TOY-ONE\n\n", "TOY-ONE has 2 headings"),
+    ("spec/invalidation.md", "↓", "", "`Fit` has [ | `A` `B`], and declares [ | `A` `B`↓]"),
+    ("spec/invalidation.md", "| | `A`", "| `A` |", "`Fit` has [`A` | `B`↓]"),
+    ("declared", "\n", "\n| `New` | | |\n", "`New` has [no row]"),
+    ("declared", "| `Fit`", "", "declares [no rule]"),
+]
+
+
+def check(files: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    with tempfile.TemporaryDirectory() as root:
+        for name, text in files.items():
+            Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, name).write_text(text, "utf-8")
+        command = [sys.executable, str(Path(__file__).with_name("check.py")), root, "cat", f"{root}/declared"]
+        return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+
+
+class Check(unittest.TestCase):
+    def test_a_sound_tree_passes(self) -> None:
+        self.assertEqual(check(SOUND).returncode, 0)
+
+    def test_each_fault_fails(self) -> None:
+        for name, old, new, complaint in FAULTS:
+            with self.subTest(complaint):
+                result = check(SOUND | {name: SOUND[name].replace(old, new)})
+                self.assertEqual(result.returncode, 1)
+                self.assertIn(complaint, result.stdout)
+                self.assertIn("\n1 faults", result.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
