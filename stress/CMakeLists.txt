@@ -1,1 +1,2 @@
 add_subdirectory(relacy)
+add_subdirectory(threads)

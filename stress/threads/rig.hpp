@@ -1,0 +1,60 @@
+// An engine and the threads that use it. The workers last as long as it does, and sleep between rounds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "stress/threads/oracle.hpp"
+
+namespace ecache::stress {
+
+class Rig {
+ public:
+  explicit Rig(const Options& options);
+  ~Rig();
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+
+  // The writers delete all that they made before and play some of the script, while readers ask about its pods.
+  // Then comes the quiet phase. The seed fixes what each thread sets out to do, but not how they interleave.
+  History<Step> round(const Script& script, std::uint64_t seed);
+  // Deletes everything, after which the script is no longer needed.
+  History<Step> clear();
+
+  Stats stats() { return engine_.stats(); }
+
+ private:
+  static constexpr std::size_t kWriters = 2, kReaders = 2, kWorkers = 2;
+
+  // Owns a share of the keys, so that each object's events stay in order.
+  struct Writer {
+    History<Step> log;
+    std::map<std::string, ItemPtr> live;
+    std::mutex mutex;
+    std::vector<Committed> bindings;  // Under the mutex: of its pods, to be confirmed or forgotten.
+  };
+
+  Writer& owner(const std::string& name) { return writers_[std::hash<std::string>{}(name) % kWriters]; }
+
+  void write(Writer& writer, const Script& script, std::size_t length, std::minstd_rand dice);
+  void send(Writer& writer, const ItemPtr& item);
+  void answer_bindings(Writer& writer, std::minstd_rand& dice);
+  void delete_all(Writer& writer);
+  void read(History<Step>& log, const Script& script, std::size_t questions, std::minstd_rand dice);
+  Verdict ask(History<Step>& log, const kube::PodPtr& pod);
+  void work(History<Step>& log, Until until);
+  bool await_workers(History<Step>& log);
+  History<Step> rest();
+
+  kube::Engine engine_;
+  std::array<Writer, kWriters> writers_;
+  std::array<History<Step>, kReaders + kWorkers> logs_;  // Each thread has its own, which adds no order between them.
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace ecache::stress

@@ -1,0 +1,36 @@
+// A generated story, decoded once for both the engine and the model, so that playing it again costs little.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/object.hpp"
+#include "proptests/model/model.hpp"
+
+namespace ecache::stress {
+
+struct Item {
+  std::string key;  // Items with different keys are valid in any order.
+  bool deleted;
+  kube::Object real;
+  model::Object modelled;
+  std::shared_ptr<const std::string> text;  // For the report of a fault.
+};
+using ItemPtr = std::shared_ptr<const Item>;
+
+ItemPtr deletion_of(const Item& item);
+// The pod, as the API server would confirm it on this node.
+ItemPtr binding_of(const Item& pod, const std::string& node);
+
+struct Script {
+  explicit Script(std::uint64_t seed);
+
+  std::vector<ItemPtr> items;
+  std::vector<kube::PodPtr> pending;  // Every version of a pod that has no node.
+  std::unordered_map<const kube::Pod*, model::Ref<model::Pod>> modelled;
+};
+
+}  // namespace ecache::stress
