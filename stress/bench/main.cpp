@@ -20,7 +20,7 @@ template <class T>
 using Lazy = std::function<const T&()>;
 
 template <class Make, class T = std::invoke_result_t<Make>>
-Lazy<T> lazy(Make make) {
+Lazy<T> lazy(const Make& make) {
   return [make, value = std::make_shared<std::optional<T>>()]() -> const T& {
     if (!*value) *value = make();
     return **value;
@@ -85,7 +85,7 @@ void add_baselines(const std::string& name, const Lazy<Workload>& workload, Shap
     baseline(workload(), rehearsal);
     return rehearsal.deletions;
   });
-  const auto add_filter = [&](const std::string& policy, auto make) {
+  const auto add_filter = [&](const std::string& policy, const auto& make) {
     const auto once = [=] { return checked(baseline(workload(), *make(), shape), workload()); };
     add(name + "/" + policy, once, 1);
   };
@@ -108,7 +108,7 @@ Run never_deleting(const Workload& workload) {
 void add_workload(const std::string& name, std::size_t pods) {
   const Lazy<Workload> whole = from_files({name + ".json"}), prefix = from_files({name + ".json"}, pods);
   add_on_and_off("whole/" + name, whole);
-  add_on_and_off("prefix/" + name, prefix);
+  add("prefix/" + name + "/on", [=] { return schedule(prefix()); });
   add("prefix/" + name + "/locks", [=] { return count_locks(prefix()); }, 1);
   add_baselines("prefix/" + name, prefix, {});
   for (const unsigned threads : thread_counts()) {
@@ -121,7 +121,7 @@ void add_workload(const std::string& name, std::size_t pods) {
   }
   if (name == "affinity" || name == "anti-affinity") {
     const Lazy<Workload> small = from_files({"small-" + name + ".json"});
-    add_on_and_off("small/" + name, small);
+    add("small/" + name + "/on", [=] { return schedule(small()); });
     add_baselines("small/" + name, small, {});
     add_baselines("walking/" + name, small, {.tallies = false});
     if (name == "anti-affinity") add("never-deleting", [=] { return never_deleting(small()); }, 1);
@@ -130,7 +130,7 @@ void add_workload(const std::string& name, std::size_t pods) {
 
 void add_events() {
   const Lazy<Workload> unique = from_files({"unique.json"}), hopeless = from_files({"nodes.json", "hopeless.json"});
-  const auto add_engine = [&](const std::string& name, auto make) {
+  const auto add_engine = [&](const std::string& name, const auto& make) {
     add("event/" + name, [=, engine = lazy(make)] { return apply_events(*engine(), unique()); });
   };
   add_engine("none", [=] { return with_cached_classes({unique().cluster, {}}); });

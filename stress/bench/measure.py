@@ -69,7 +69,7 @@ def everything(folder: Path, names: list[str], nodes: int, pods: int, with_peer:
     # second thread its reference counts are atomic, which those of `ecache schedule` with one worker are not.
     figures: Figures = {}
     for pattern in ("^read/", f"-^(read|{THREADED})/", f"^({THREADED})/"):
-        figures |= benchmarks(folder, pods // 10, names, pattern)
+        figures |= benchmarks(folder, pods // 20, names, pattern)
     figures["ten-nodes"] = start_to_exit(folder / "ten-nodes.json")
     for name in names:
         print(f"Whole runs of {name}", file=sys.stderr)

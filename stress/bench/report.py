@@ -143,7 +143,7 @@ class Report:
         series = {
             "ecache": [f"whole/{name}/on" for name in self.names],
             "cache off": [f"whole/{name}/off" for name in self.names],
-            "best 2018 cache (first tenth of the pods)": [self.best(f"prefix/{name}") for name in self.names],
+            "best 2018 cache (first 5% of the pods)": [self.best(f"prefix/{name}") for name in self.names],
         }
         if self.under("peer/"):
             series["kube-scheduler"] = [f"peer/{name}" for name in self.names]
