@@ -4,6 +4,8 @@
 set -euo pipefail
 
 for events in "$(dirname "$0")"/../spec/vectors/*.events.jsonl; do
-  # kube-scheduler does not score a lone node.
-  "$@" <"$events" | sed -E 's/("scores":\{"[^"]*":)[0-9]+\}/\1null}/' | diff - "${events%.events.jsonl}.answers.jsonl"
+  # The recordings have sorted keys, and kube-scheduler does not score a lone node.
+  "$@" <"$events" |
+    sed -E -e 's/^\{(.*),("message":.*)\}$/{\2,\1}/' -e 's/("scores":\{"[^"]*":)[0-9]+\}/\1null}/' |
+    diff - "${events%.events.jsonl}.answers.jsonl"
 done

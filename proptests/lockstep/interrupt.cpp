@@ -12,13 +12,15 @@ thread_local const std::function<void()>* interruption = nullptr;
 }  // namespace
 
 // The linker's --wrap sends the program's calls here.
-int real_lock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_lock");
-int real_unlock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_unlock");
+extern int real_lock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_lock");
+extern int real_unlock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_unlock");
 extern int wrapped_lock(pthread_mutex_t* mutex) __asm__("__wrap_pthread_mutex_lock");
 extern int wrapped_unlock(pthread_mutex_t* mutex) __asm__("__wrap_pthread_mutex_unlock");
 
 extern int wrapped_lock(pthread_mutex_t* mutex) {
-  if (locks_held == 0 && moments_left >= 0 && moments_left-- == 0) (*interruption)();
+  if (locks_held == 0 && moments_left >= 0) {
+    if (--moments_left < 0) (*interruption)();
+  }
   ++locks_held;
   return real_lock(mutex);
 }
