@@ -11,7 +11,7 @@ namespace {
 // A LimitRange's default request falls back to its default limit, its maximum, and then its minimum.
 Requests default_requests_in(const Field& limits) {
   Requests requests;
-  limits.each([&](const Field& limit) {
+  limits.at_most(kMaxEntries).each([&](const Field& limit) {
     if (limit["type"].view() != "Container") return;
     for (const char* source : {"defaultRequest", "default", "max", "min"}) fill(requests, requests_in(limit[source]));
   });
@@ -32,12 +32,13 @@ void Admission::note(std::string_view kind, const Field& object, bool deleted) {
     if (wanted && !deleted) by_name.emplace(name, read());
   };
   if (kind == "PriorityClass") {
-    keep(priorities, true,
-         [&] { return Priority{object["value"].count(0, INT32_MIN), object["globalDefault"].flag()}; });
+    const auto value = [&] { return object["value"].count(0, INT32_MIN); };
+    keep(priorities, true, value);
+    keep(default_priorities, object["globalDefault"].flag(), value);
   } else if (kind == "RuntimeClass") {
     keep(runtimes, true, [&] {
       return Runtime{requests_in(object["overhead"]["podFixed"]), labels_in(object["scheduling"]["nodeSelector"]),
-                     object["scheduling"]["tolerations"].list(toleration_in)};
+                     object["scheduling"]["tolerations"].at_most(kMaxEntries).list(toleration_in)};
     });
   } else if (kind == "LimitRange") {
     keep(limit_ranges[namespace_in(object["metadata"])], true,
@@ -49,12 +50,13 @@ void Admission::note(std::string_view kind, const Field& object, bool deleted) {
 }
 
 std::optional<std::int32_t> Admission::priority(std::string_view class_name) const {
-  std::optional<std::int32_t> found;
-  for (const auto& [name, priority] : priorities) {
-    if (class_name.empty() ? priority.is_default : name == class_name)
-      found = std::min(found.value_or(INT32_MAX), priority.value);
+  if (class_name.empty()) {
+    const auto lowest =
+        std::ranges::min_element(default_priorities, {}, [](const auto& entry) { return entry.second; });
+    return lowest == default_priorities.end() ? 0 : lowest->second;
   }
-  return class_name.empty() ? found.value_or(0) : found;
+  const auto found = priorities.find(class_name);
+  return found == priorities.end() ? std::nullopt : std::optional(found->second);
 }
 
 Requests Admission::default_requests(std::string_view space) const {

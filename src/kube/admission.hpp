@@ -14,22 +14,22 @@ namespace ecache::kube {
 using Requests = std::vector<std::pair<std::string, Milli>>;
 
 struct Admission {
-  struct Priority {
-    std::int32_t value;
-    bool is_default = false;
-  };
-
   struct Runtime {
     Requests overhead;
     LabelSet node_selector;
     std::vector<Toleration> tolerations;
+
+    bool operator==(const Runtime&) const = default;
   };
 
-  std::map<std::string, Priority, std::less<>> priorities{{"system-cluster-critical", {2'000'000'000}},
-                                                          {"system-node-critical", {2'000'001'000}}};
+  std::map<std::string, std::int32_t, std::less<>> priorities{{"system-cluster-critical", 2'000'000'000},
+                                                              {"system-node-critical", 2'000'001'000}};
+  std::map<std::string, std::int32_t> default_priorities;
   std::map<std::string, Runtime, std::less<>> runtimes;
   std::map<std::string, std::map<std::string, Requests>, std::less<>> limit_ranges;  // By namespace, then name.
   std::map<std::string, std::int64_t> default_storage_classes;                       // With their creation times.
+
+  bool operator==(const Admission&) const = default;
 
   // Takes in an object, if its kind is one of those above.
   void note(std::string_view kind, const Field& object, bool deleted);

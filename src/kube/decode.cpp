@@ -2,24 +2,24 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include "kube/pod.hpp"
 #include "kube/requests.hpp"
 #include "kube/selectors.hpp"
+#include "kube/shape.hpp"
 #include "kube/storage.hpp"
+#include "kube/text.hpp"
 
 namespace ecache::kube {
 namespace {
 
-constexpr std::size_t kMaxTaints = 1000;
-
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
   const std::string_view phase = object["status"]["phase"].view();
   if (phase == "Succeeded" || phase == "Failed") return nullptr;
+  const std::optional<Field> unknown = check_shape("Pod", object);
   const Field metadata = object["metadata"];
   std::string uid = metadata["uid"].text();
   Pod pod = pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty()}, admission);
+  if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
   pod.name = name;
   pod.uid = std::move(uid);
   return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
@@ -41,10 +41,9 @@ Node node_in(const Field& object) {
   const Field spec = object["spec"], status = object["status"];
   Node node;
   node.labels = Interned(labels_in(object["metadata"]["labels"]));
-  node.taints = Interned(spec["taints"].list([](const Field& taint) {
+  node.taints = Interned(spec["taints"].at_most(kMaxEntries).list([](const Field& taint) {
     return Taint{taint["key"].name(), taint["value"].symbol(), effect_in(taint["effect"].required())};
   }));
-  if (node.taints->size() > kMaxTaints) spec["taints"].fail(fmt::format("has more than the limit of {}", kMaxTaints));
   node.cordoned = spec["unschedulable"].flag();
   node.images = images_in(status["images"]);
   Amounts other;
@@ -79,7 +78,7 @@ Owner replication_controller_in(const Field& object) {
 
 CsiNode csi_node_in(const Field& object) {
   Amounts limits;
-  object["spec"]["drivers"].each([&](const Field& driver) {
+  object["spec"]["drivers"].at_most(kMaxEntries).each([&](const Field& driver) {
     if (const Field count = driver["allocatable"]["count"]) entry(limits, driver["name"].name()) = count.count(0);
   });
   return {Interned(std::move(limits))};
@@ -141,21 +140,25 @@ const Kind* find_kind(std::string_view name) {
 }  // namespace
 
 bool is_known(std::string_view kind, const Field& object) {
-  const Kind* known = find_kind(kind);
-  if (known == nullptr) {
-    for (const Kind& near : kKinds) {
-      if (boost::iequals(near.name, kind)) object["kind"].fail(fmt::format("must be spelled {}", near.name));
-    }
-    return false;
-  }
   // Other projects have kinds with these names too. Their groups have dots, as the API server demands.
   const std::string_view version = object["apiVersion"].view();
   const std::string_view group = version.substr(0, version.find('/'));
-  return group == known->group || group.find('.') == std::string_view::npos;
+  const auto in_group = [&](const Kind& of) { return group == of.group || group.find('.') == std::string_view::npos; };
+  if (const Kind* known = find_kind(kind)) return in_group(*known);
+
+  for (const Kind& near : kKinds) {
+    if (in_group(near) && resembles(kind, near.name)) object["kind"].fail(fmt::format("must be spelled {}", near.name));
+  }
+  if (!std::ranges::all_of(kind, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; })) {
+    object["kind"].fail(fmt::format("{} may have only ASCII letters and digits", json_string(kind)));
+  }
+  if (group == "kustomize.config.k8s.io") object.fail("must be rendered first, as by kubectl kustomize");
+  return false;
 }
 
 std::optional<Object> decode(std::string_view kind, const Field& object, const Admission& admission, bool deleted) {
   const Kind* known = find_kind(kind);
+  if (!deleted && kind != "Pod") check_shape(kind, object);
   if (known == nullptr || known->reader == nullptr) return std::nullopt;
   const Field metadata = object["metadata"];
   std::string name = name_in(metadata);
@@ -166,19 +169,23 @@ std::optional<Object> decode(std::string_view kind, const Field& object, const A
 }
 
 std::string describe(const BadField& fault, std::string_view kind, const Field& object) {
-  std::string which(kind.empty() ? "an object" : kind);
+  std::vector<std::string> parts{std::string(kind), fault.field.path_from(object), fault.what()};
   try {
     const Field metadata = object["metadata"];
-    which += fmt::format(" {}{}", metadata["namespace"] ? namespace_in(metadata) + '/' : "", name_in(metadata));
+    parts[0] = fmt::format("{} {}{}", kind.empty() ? "object" : kind,
+                           metadata["namespace"] ? namespace_in(metadata) + '/' : "", name_in(metadata));
   } catch (const BadField&) {
-    which += " with no readable name";
+    if (!kind.empty()) parts[0] += " with no readable name";
   }
-  const std::string path = fault.field.path_from(object);
-  return fmt::format("{}: {}{}{}", which, path, path.empty() ? "" : ": ", fault.what());
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, ": "));
 }
 
+bool is_stored(const Field& object) { return !object["metadata"]["uid"].text().empty(); }
+
 std::string name_in(const Field& metadata) {
-  const Field field = !metadata["name"] && metadata["generateName"] ? metadata["generateName"] : metadata["name"];
+  Field field = metadata["name"];
+  if (!field && metadata["generateName"]) field = metadata["generateName"];
   std::string name = field.text();
   if (name.empty()) field.fail("is missing");
   if (name.find('/') != std::string::npos) field.fail("may not contain a /");
@@ -199,7 +206,7 @@ bool is_owner(std::string_view kind, std::string_view api_version) {
 }
 
 std::string owner_name(std::string_view kind, std::string_view space, std::string_view name) {
-  return fmt::format("{}/{}/{}", kind, space, name);
+  return std::string(kind).append("/").append(space).append("/").append(name);
 }
 
 }  // namespace ecache::kube

@@ -20,6 +20,9 @@ std::optional<Object> decode(std::string_view kind, const Field& object, const A
 // The message for a fault in an object: which object, which field, and why.
 std::string describe(const BadField& fault, std::string_view kind, const Field& object);
 
+// Whether it has passed through an API server, and so has had its admission.
+bool is_stored(const Field& object);
+
 // A name, or for an object that the API server is to name, its prefix.
 std::string name_in(const Field& metadata);
 std::string namespace_in(const Field& metadata);

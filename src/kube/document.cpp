@@ -48,7 +48,8 @@ void read_rest(std::FILE* file, std::string& bytes) {
     bytes.reserve(status.st_size + simdjson::SIMDJSON_PADDING);
   }
   std::array<char, 1U << 16U> buffer;
-  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file)) {
+  while (std::feof(file) == 0 && std::ferror(file) == 0) {
+    const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file);
     check_size(bytes.append(buffer.data(), size).size());
   }
   if (std::ferror(file) != 0) fail_with_errno();
@@ -56,12 +57,15 @@ void read_rest(std::FILE* file, std::string& bytes) {
 
 std::unique_ptr<simdjson::dom::document> parse(std::string bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  bytes.reserve(bytes.size() + simdjson::SIMDJSON_PADDING);
   auto document = std::make_unique<simdjson::dom::document>();
   simdjson::dom::parser parser;
-  if (parser.parse_into_document(*document, bytes).error() == simdjson::SUCCESS) return document;
-
-  std::optional<std::string> array = json_stream_to_array(parser, bytes);
+  std::optional<std::string> array;
+  if (const std::size_t first = bytes.find_first_not_of(" \t\r\n");
+      first != std::string::npos && (bytes[first] == '{' || bytes[first] == '[')) {
+    bytes.reserve(bytes.size() + simdjson::SIMDJSON_PADDING);
+    if (parser.parse_into_document(*document, bytes).error() == simdjson::SUCCESS) return document;
+    array = json_stream_to_array(parser, bytes);
+  }
   bytes = array ? *std::move(array) : yaml_to_json(bytes);
   const simdjson::error_code error = parser.parse_into_document(*document, bytes).error();
   if (error != simdjson::SUCCESS) throw InputError(simdjson::error_message(error));

@@ -11,6 +11,8 @@ namespace ecache::kube {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+inline std::string shown(const std::string& path) { return path == "-" ? "standard input" : path; }
+
 // "-" is standard input. These throw InputError, without the name of the file.
 File open_file(const std::string& path);
 void read_rest(std::FILE* file, std::string& bytes);

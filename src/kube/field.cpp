@@ -5,7 +5,8 @@
 
 #include <array>
 #include <bit>
-#include <cmath>
+#include <chrono>
+#include <cstring>
 #include <ctime>
 
 #include "kube/text.hpp"
@@ -42,7 +43,7 @@ bool find_path(element at, element target, std::string& path) {
 
 }  // namespace
 
-void Field::fail(std::string why) const { throw BadField(*this, why); }
+void Field::fail(const std::string& why) const { throw BadField(*this, why); }
 
 std::string Field::path_from(const Field& root) const {
   std::string path;
@@ -51,23 +52,28 @@ std::string Field::path_from(const Field& root) const {
   return path.erase(0, path.starts_with('.') ? 1 : 0);
 }
 
-simdjson::dom::object Field::members() const {
-  if (!value_.is_object()) fail("must be a mapping of keys to values");
-  return value_.get_object().value_unsafe();
-}
-
-Field Field::operator[](std::string_view key) const {
+Field Field::member(std::string_view key) const {
+  const simdjson::dom::object all = members();
   Field found = *this;
-  if (!present_) return found;
   found.present_ = false;
   found.missing_ = key;
-  for (const auto [name, value] : members()) {
-    if (!same_but_for_case(key, name)) continue;
-    if (name != key) Field(value).fail(fmt::format("must be spelled {}", key));
-    if (found.missing_.empty()) Field(value).fail("is given twice; is a --- or a - missing before it?");
-    found = Field(value);
+  for (auto at = all.begin(), end = all.end(); at != end; ++at) {
+    if (at.key_length() != key.size() || (*at.key_c_str() | ' ') != (key[0] | ' ')) continue;
+    const Field value(at.value());
+    if (at.key() != key) {
+      if (same_but_for_case(key, at.key())) value.fail(fmt::format("must be spelled {}", key));
+    } else if (found.missing_.empty()) {
+      value.fail("is given twice; is a --- or a - missing before it?");
+    } else {
+      found = value;
+    }
   }
   return found;
+}
+
+Field Field::at_most(std::size_t entries) const {
+  if (size() > entries) fail(fmt::format("has more than the limit of {} entries", entries));
+  return *this;
 }
 
 std::string_view Field::view() const {
@@ -77,9 +83,16 @@ std::string_view Field::view() const {
 }
 
 std::string Field::text() const {
-  if (present_ && value_.is_double() && !value_.is_int64() && !value_.is_uint64())
-    return fmt::to_string(double(value_));
-  return present_ && (value_.is_number() || value_.is_bool()) ? simdjson::minify(value_) : std::string(view());
+  if (!present_ || value_.is_string()) return std::string(view());
+  if (value_.type() == simdjson::dom::element_type::DOUBLE) return fmt::to_string(double(value_));
+  return value_.is_number() || value_.is_bool() ? simdjson::minify(value_) : std::string(view());
+}
+
+Symbol Field::symbol() const {
+  if (!present_ || value_.is_string()) return Symbol(view());
+  // JSON does not keep 1.10 apart from 1.1.
+  if (value_.type() == simdjson::dom::element_type::DOUBLE) fail("must be text; put the number in quotes");
+  return Symbol(text());
 }
 
 Symbol Field::name() const {
@@ -89,7 +102,7 @@ Symbol Field::name() const {
 }
 
 bool Field::flag() const {
-  if (!present_) return false;
+  if (!present_ || value_.is_bool()) return present_ && bool(value_);
   const std::string word = text();
   const auto is = [&](std::string_view spelling) { return same_but_for_case(spelling, word); };
   if (std::ranges::any_of(std::array{"true", "yes", "on", "y"}, is)) return true;
@@ -120,8 +133,9 @@ std::int64_t Field::seconds(std::int64_t fallback) const {
   if (rest != nullptr) rest = strptime(rest + std::strspn(rest, ".0123456789"), "%z", &time);
   if (rest == nullptr || *rest != '\0')
     fail(fmt::format("{} is not a time like 2025-01-31T12:00:00Z", json_string(word)));
-  const std::int64_t offset = time.tm_gmtoff;
-  return timegm(&time) - offset;
+  using namespace std::chrono;
+  const sys_days date = year(time.tm_year + 1900) / (time.tm_mon + 1) / time.tm_mday;
+  return ((date.time_since_epoch().count() * 24 + time.tm_hour) * 60 + time.tm_min) * 60 + time.tm_sec - time.tm_gmtoff;
 }
 
 int Field::one_of(std::initializer_list<std::string_view> choices) const {

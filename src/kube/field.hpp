@@ -16,6 +16,8 @@ namespace ecache::kube {
 
 using Milli = boost::uint128_type;  // Thousandths of a unit, as precise as the API server keeps a quantity.
 
+constexpr std::size_t kMaxEntries = 1000;  // The usual limit for Field::at_most.
+
 // Rounded up, and capped at the largest int64, as Kubernetes does.
 std::int64_t in_units(Milli amount, int thousandths_a_unit = 1000);
 
@@ -26,13 +28,22 @@ class Field {
   // Null counts as absent, as it does for the API server.
   explicit operator bool() const { return present_; }
   bool is_list() const { return present_ && value_.is_array(); }
-  Field operator[](std::string_view key) const;
-  const Field& required() const { return present_ ? *this : (fail("is missing"), *this); }
+  bool is_mapping() const { return present_ && value_.is_object(); }
+  std::size_t size() const {
+    return is_list() ? value_.get_array().value_unsafe().size() : is_mapping() ? members().size() : 0;
+  }
+  Field operator[](std::string_view key) const { return present_ ? member(key) : *this; }
+  Field required() const {
+    if (!present_) fail("is missing");
+    return *this;
+  }
+  // For a list or a mapping whose cost grows faster than its size.
+  Field at_most(std::size_t entries) const;
 
   // An absent field reads as empty, or as the fallback.
   std::string_view view() const;
   std::string text() const;  // Also of a number or a flag, as people leave the quotes off.
-  Symbol symbol() const { return present_ ? Symbol(text()) : Symbol(); }
+  Symbol symbol() const;
   Symbol name() const;  // Text that must be there.
   std::string json() const { return present_ ? simdjson::minify(value_) : "null"; }
   bool flag() const;
@@ -58,18 +69,23 @@ class Field {
 
   auto list(const auto& read) const {
     std::vector<decltype(read(*this))> items;
+    items.reserve(size());
     each([&](const Field& item) { items.push_back(read(item)); });
     return items;
   }
   std::vector<Symbol> symbols() const { return list(std::mem_fn(&Field::symbol)); }
 
-  [[noreturn]] void fail(std::string why) const;
+  [[noreturn]] void fail(const std::string& why) const;
 
   // The way from `root` to here, as in "spec.containers[0].image".
   std::string path_from(const Field& root) const;
 
  private:
-  simdjson::dom::object members() const;
+  Field member(std::string_view key) const;
+  simdjson::dom::object members() const {
+    if (!value_.is_object()) fail("must be a mapping of keys to values");
+    return value_.get_object().value_unsafe();
+  }
 
   simdjson::dom::element value_;  // Or the nearest ancestor that is there,
   std::string_view missing_;      // and the key that it lacks.

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <filesystem>
 
 #include "kube/decode.hpp"
 #include "kube/document.hpp"
 #include "kube/manifest.hpp"
+#include "kube/shape.hpp"
 #include "kube/text.hpp"
 
 namespace ecache::kube {
@@ -17,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxObjects = 5'000'000;
+constexpr std::array<std::string_view, 4> kAdmissionKinds{"PriorityClass", "RuntimeClass", "LimitRange",
+                                                          "StorageClass"};
 
 // A folder's JSON and YAML files at any depth, by name, leaving out what is hidden.
 std::vector<std::string> files_in(const std::string& path) {
@@ -37,9 +42,9 @@ std::vector<std::string> files_in(const std::string& path) {
 
 class Loader {
  public:
-  void read(const std::string& path) {
-    Source& source =
-        *sources_.emplace_back(std::make_unique<Source>(Source{path == "-" ? "standard input" : path, {}}));
+  // Returns whether the file holds anything.
+  bool read(const std::string& path) {
+    Source& source = *sources_.emplace_back(std::make_unique<Source>(Source{shown(path), {}}));
     try {
       std::string bytes;
       read_rest(open_file(path).get(), bytes);
@@ -48,23 +53,21 @@ class Loader {
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", source.name, error.what()));
     }
-    collect({&source, "", Field(source.document->root())});
+    return collect({&source, "", Field(source.document->root())});
   }
 
-  // Admission has been seen whole by now. Manifests come last, to know the nodes and the names in use, but their pods
-  // keep the manifest's place in the input.
+  // What has a name of its own comes first, so that a made-up name never takes it. Manifests come last, to know the
+  // nodes, but their pods keep the manifest's place in the input.
   Input finish() && {
-    if (items_.empty() && input_.skipped.empty() && !listed_) {
-      throw InputError(fmt::format("{}: holds no Kubernetes object", sources_.at(0)->name));
-    }
-    made_.reserve(items_.size());
+    made_.reserve(items_.size() + 1);
     index_.reserve(items_.size());
-    for (const Item& item : items_) {
-      within(item, [&] {
-        if (auto object = decode(item.kind, item.object, admission_)) add(*std::move(object), item);
-      });
-    }
-    expand_manifests();
+    each_item([](const Item& item) { return contains(kAdmissionKinds, item.kind); }, &Loader::admit);
+    each_item([](const Item& item) { return item.named; }, &Loader::add);
+    each_item([](const Item& item) { return !item.named; }, &Loader::add);
+    each_item([](const Item& item) { return item.kind == "StatefulSet"; }, &Loader::expand_manifest);
+    each_item([](const Item& item) { return item.kind != "StatefulSet"; }, &Loader::expand_manifest);
+    add_namespaces();
+    if (!std::ranges::is_sorted(made_, {}, &Made::from)) std::ranges::stable_sort(made_, {}, &Made::from);
     input_.objects.reserve(made_.size());
     for (Made& made : made_) input_.objects.push_back(std::move(made.object));
     return std::move(input_);
@@ -80,9 +83,9 @@ class Loader {
     const Source* source;
     std::string_view kind;
     Field object;
+    bool named = false;
 
-    bool stored() const { return !object["metadata"]["uid"].text().empty(); }
-    bool named() const { return static_cast<bool>(object["metadata"]["name"]); }
+    bool stored() const { return is_stored(object); }
   };
 
   struct Made {
@@ -94,30 +97,63 @@ class Loader {
     try {
       work();
     } catch (const BadField& fault) {
-      throw InputError(fmt::format("{}: {}", item.source->name, describe(fault, item.kind, item.object)));
+      const std::string place = item.named ? "" : item.object.path_from(Field(item.source->document->root()));
+      throw InputError(fmt::format("{}{}{}: {}", item.source->name, place.empty() ? "" : ", at ", place,
+                                   describe(fault, item.kind, item.object)));
     }
   }
 
-  // Finds the objects in a document. `item.kind` is what a typed list implies for those that do not say.
-  void collect(Item item) {
+  void each_item(const auto& wanted, void (Loader::*work)(const Item&)) {
+    for (const Item& item : items_) {
+      if (wanted(item)) within(item, [&] { (this->*work)(item); });
+    }
+  }
+
+  // Finds the objects in a document, and returns whether it has an object or a list of them. `item.kind` is what a
+  // typed list implies for those that do not say.
+  bool collect(Item item) {
     const Field& object = item.object;
-    if (!object) return;
-    if (object.is_list()) return object.each([&](const Field& member) { collect({item.source, item.kind, member}); });
+    if (!object || object.is_list()) {
+      bool any = false;
+      object.each([&](const Field& member) { any |= collect({item.source, item.kind, member}); });
+      return any;
+    }
     within(item, [&] {
       if (const Field kind = object["kind"]) item.kind = kind.view();
-      if (item.kind.empty() ? object["items"].is_list() : item.kind.ends_with("List") && !object["spec"]) {
-        listed_ = true;
-        const std::string_view implied = item.kind.substr(0, item.kind.rfind("List"));
+      const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
+      if ((may_list && object["items"].is_list()) || (item.kind.ends_with("List") && !object["spec"])) {
+        check_shape("List", object);
+        const std::string_view implied = item.kind.substr(0, item.kind.size() - 4);
         object["items"].each([&](const Field& member) { collect({item.source, implied, member}); });
       } else if (item.kind.empty()) {
         object["kind"].fail("is missing");
       } else if (is_known(item.kind, object)) {
-        admission_.note(item.kind, object, false);
+        item.named = static_cast<bool>(object["metadata"]["name"]);
         items_.push_back(item);
       } else {
         ++input_.skipped[std::string(item.kind)];
       }
     });
+    return true;
+  }
+
+  // The first item of this kind and name that came here, which may be this one.
+  const Item*& first_like(const Item& item) {
+    const Field metadata = item.object["metadata"];
+    return firsts_.emplace(owner_name(item.kind, namespace_in(metadata), name_in(metadata)), &item).first->second;
+  }
+
+  void admit(const Item& item) {
+    const Item*& first = first_like(item);
+    if (item.stored() && !first->stored()) return;
+    if (first != &item && item.stored() == first->stored()) {
+      Admission one, other;
+      one.note(item.kind, item.object, false);
+      other.note(item.kind, first->object, false);
+      if (one != other) differs(item, *first);
+    }
+    first = &item;
+    admission_.note(item.kind, item.object, false);
   }
 
   // The object that already has this one's kind and name. If there is none, this one is added.
@@ -130,7 +166,7 @@ class Loader {
   }
 
   // For an object whose name the API server would make up.
-  void add_with_free_name(Object object, const Item& from) {
+  void add_with_free_name(Object& object, const Item& from) {
     const std::string wanted = object.name;
     while (add_or_find(object, from) != nullptr) {
       object.name = fmt::format("{}-{}", wanted, ++renamed_[wanted] + 1);
@@ -141,15 +177,18 @@ class Loader {
     }
   }
 
-  void add(Object object, const Item& from) {
-    if (!from.named()) return add_with_free_name(std::move(object), from);
-    Made* first = add_or_find(object, from);
+  void add(const Item& from) {
+    std::optional<Object> decoded = decode(from.kind, from.object, admission_);
+    if (!decoded) return;
+    Object& object = *decoded;
+    if (!from.named) add_with_free_name(object, from);
+    Made* first = from.named ? add_or_find(object, from) : nullptr;
     if (first == nullptr) return;
     const Pod *pod = object.pod(), *twin = first->object.pod();
     if (pod != nullptr && twin != nullptr ? *pod == *twin : object.value == first->object.value) return;
-    if (from.stored() == first->from->stored()) differs(from, *first->from);
+    if (from.stored() == first->from->stored() || from.kind == "Node") differs(from, *first->from);
     // Applying a manifest changes what an object says, but not where a pod runs or what a claim is bound to.
-    const bool keeps_state = from.kind == "Pod" || from.kind == "Node" || from.kind.starts_with("PersistentVolume");
+    const bool keeps_state = from.kind == "Pod" || from.kind.starts_with("PersistentVolume");
     if (from.stored() == keeps_state) *first = {std::move(object), &from};
   }
 
@@ -157,26 +196,27 @@ class Loader {
     item.object.fail(fmt::format("is also in {}, and the two differ", first.source->name));
   }
 
-  void expand_manifests() {
-    std::vector<Object> nodes;
-    std::map<std::string, const Item*> seen;
-    for (const Item& item : items_) {
-      within(item, [&] {
-        if (!is_manifest(item.kind, item.object)) return;
-        const Field metadata = item.object["metadata"];
-        const auto [first, fresh] =
-            seen.emplace(owner_name(item.kind, namespace_in(metadata), name_in(metadata)), &item);
-        if (!fresh && item.named()) {
-          if (item.object["spec"].json() != first->second->object["spec"].json()) differs(item, *first->second);
-          return;
-        }
-        if (item.kind == "DaemonSet" && nodes.empty()) nodes = nodes_by_name();
-        expand(item.kind, item.object, admission_, nodes, [&](Object object, bool fixed) {
-          fixed ? void(add_or_find(object, item)) : add_with_free_name(std::move(object), item);
-        });
-      });
+  void expand_manifest(const Item& item) {
+    if (!is_manifest(item.kind, item.object)) return;
+    if (const Item* first = first_like(item); first != &item && item.named) {
+      if (item.object["spec"].json() != first->object["spec"].json()) differs(item, *first);
+      return;
     }
-    if (!std::ranges::is_sorted(made_, {}, &Made::from)) std::ranges::stable_sort(made_, {}, &Made::from);
+    if (item.kind == "DaemonSet" && nodes_.empty()) nodes_ = nodes_by_name();
+    expand(item.kind, item.object, admission_, nodes_, [&](Object object, bool fixed) {
+      fixed ? void(add_or_find(object, item)) : add_with_free_name(object, item);
+    });
+  }
+
+  // A pod's namespace exists, and has the label with its name, even where the input leaves it out.
+  void add_namespaces() {
+    boost::unordered_flat_set<Symbol, std::hash<Symbol>> seen;
+    for (std::size_t i = 0, count = made_.size(); i < count; ++i) {
+      const Pod* pod = made_[i].object.pod();
+      if (pod == nullptr || !seen.insert(pod->space).second) continue;
+      Object space{*pod->space, Namespace{Interned(LabelSet{{kNamespaceName, pod->space}})}};
+      add_or_find(space, items_.back());
+    }
   }
 
   std::vector<Object> nodes_by_name() const {
@@ -190,7 +230,8 @@ class Loader {
 
   std::vector<std::unique_ptr<Source>> sources_;
   std::vector<Item> items_;
-  bool listed_ = false;
+  std::map<std::string, const Item*> firsts_;
+  std::vector<Object> nodes_;
   Admission admission_;
   std::vector<Made> made_;
   boost::unordered_flat_map<std::pair<std::size_t, std::string>, std::size_t> index_;
@@ -203,7 +244,9 @@ class Loader {
 Input load(const std::vector<std::string>& paths) {
   Loader loader;
   for (const std::string& path : paths) {
-    for (const std::string& file : files_in(path)) loader.read(file);
+    bool any = false;
+    for (const std::string& file : files_in(path)) any |= loader.read(file);
+    if (!any) throw InputError(fmt::format("{}: holds no Kubernetes object", shown(path)));
   }
   return std::move(loader).finish();
 }

@@ -11,6 +11,7 @@ namespace ecache::kube {
 namespace {
 
 constexpr int kMaxReplicas = 1'000'000;
+constexpr std::size_t kMaxDistinctBytes = std::size_t{1} << 29U;
 
 Label label(std::string_view key, std::string_view value) { return {symbol(key), symbol(value)}; }
 
@@ -23,12 +24,25 @@ struct Controller {
   // Stands for the hash of the template, which no pod that already runs is taken to share.
   std::string revision() const { return name + "-new"; }
   int replicas() const { return spec["replicas"].count(1, 0, kMaxReplicas); }
-  Pod pod(LabelSet labels) const { return pod_in(spec["template"], {space, std::move(labels)}, admission); }
+
+  Pod pod(LabelSet labels) const {
+    Pod made = pod_in(spec["template"].required(), {space, std::move(labels)}, admission);
+    if (spec["selector"] && !matches(Selector(requirements_in(spec["selector"])), *made.labels)) {
+      spec["selector"].fail("does not match spec.template.metadata.labels");
+    }
+    return made;
+  }
+
+  // Pods that each have labels of their own cost as much as if they were written out.
+  void check_distinct(int count) const {
+    if (spec.json().size() * count > kMaxDistinctBytes) spec.fail("times its pods is more than the limit of 512 MiB");
+  }
 
   void create(Pod pod, const auto& suffix, bool fixed = false) const {
     pod.name = fmt::format("{}/{}-{}", space, name, suffix);
     pod.created = INT64_MAX;
-    emit({pod.name, std::make_shared<const Pod>(pod)}, fixed);
+    const auto shared = std::make_shared<const Pod>(std::move(pod));
+    emit({shared->name, shared}, fixed);
   }
 
   void replica_set(const std::string& owner, const LabelSet& labels) const {
@@ -49,6 +63,7 @@ struct Controller {
 
   void stateful_set() const {
     const std::int64_t start = spec["ordinals"]["start"].count(0);
+    check_distinct(replicas());
     for (std::int64_t i = start; i < start + replicas(); ++i) {
       const std::string member = fmt::format("{}-{}", name, i);
       Pod replica = pod({label("statefulset.kubernetes.io/pod-name", member),
@@ -56,7 +71,7 @@ struct Controller {
                          label("controller-revision-hash", revision())});
       replica.owner = Symbol(owner_name("StatefulSet", space, name));
       std::vector<Symbol> claims, kept = *replica.claims;
-      spec["volumeClaimTemplates"].each([&](const Field& claim) {
+      spec["volumeClaimTemplates"].at_most(100).each([&](const Field& claim) {
         const std::string volume = name_in(claim["metadata"]);
         claims.emplace_back(fmt::format("{}/{}-{}", space, volume, member));
         emit({*claims.back(), claim_in(claim, admission)}, true);
@@ -75,11 +90,15 @@ struct Controller {
     if (spec["suspend"].flag()) return;
     const bool indexed = spec["completionMode"].one_of({"", "NonIndexed", "Indexed"}) == 2;
     const int count = std::min(spec["parallelism"].count(1, 0, kMaxReplicas), spec["completions"].count(kMaxReplicas));
+    LabelSet labels{label("job-name", name), label("batch.kubernetes.io/job-name", name),
+                    label("controller-uid", revision()), label("batch.kubernetes.io/controller-uid", revision())};
+    if (spec["manualSelector"].flag()) labels.clear();
+    const Pod worker = pod(labels);
+    if (indexed) check_distinct(count);
+    labels.emplace_back();
     for (int i = 0; i < count; ++i) {
-      LabelSet labels{label("job-name", name), label("batch.kubernetes.io/job-name", name),
-                      label("controller-uid", revision()), label("batch.kubernetes.io/controller-uid", revision())};
-      if (indexed) labels.push_back(label("batch.kubernetes.io/job-completion-index", std::to_string(i)));
-      create(pod(std::move(labels)), i);
+      labels.back() = label("batch.kubernetes.io/job-completion-index", std::to_string(i));
+      create(indexed ? pod(labels) : worker, i);
     }
   }
 
@@ -112,7 +131,7 @@ struct Controller {
 
 bool is_manifest(std::string_view kind, const Field& object) {
   constexpr std::array<std::string_view, 5> kWorkloads{"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job"};
-  return contains(kWorkloads, kind) && object["metadata"]["uid"].text().empty();
+  return contains(kWorkloads, kind) && !is_stored(object);
 }
 
 void expand(std::string_view kind, const Field& object, const Admission& admission, const std::vector<Object>& nodes,

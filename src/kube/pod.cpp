@@ -12,13 +12,7 @@ namespace {
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr int kMaxSoftSkew = 10'000'000, kMaxConstraints = 100;  // Raw scores are 32-bit.
-
-// A misspelt key here would leave the pod without a rule that its author meant it to have.
-void allow_only(const Field& mapping, std::initializer_list<std::string_view> keys) {
-  mapping.each_entry([&](std::string_view key, const Field& value) {
-    if (!contains(keys, key)) value.fail(fmt::format("is not one of {}", fmt::join(keys, ", ")));
-  });
-}
+constexpr std::size_t kMaxHostPorts = 20'000;
 
 // RULE-HOLD
 std::string hold_in(const Field& spec) {
@@ -28,14 +22,19 @@ std::string hold_in(const Field& spec) {
   std::string hold;
   spec["resourceClaims"].each(
       [&](const Field&) { hold = "spec.resourceClaims is not supported: dynamic resource allocation"; });
-  spec["volumes"].each([&](const Field& volume) {
+  spec["volumes"].at_most(kMaxEntries).each([&](const Field& volume) {
     volume.each_entry([&](std::string_view source, const Field& value) {
-      constexpr std::array kDisks{"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
-                                  "vsphereVolume",        "portworxVolume",    "rbd",       "iscsi"};
+      constexpr std::array<std::string_view, 8> kDisks{
+          "awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
+          "vsphereVolume",        "portworxVolume",    "rbd",       "iscsi"};
       if (!hold.empty() || !value || (source != "ephemeral" && !contains(kDisks, source))) return;
       hold = fmt::format("spec.volumes[].{} is not supported: {}", source,
                          source == "ephemeral" ? "generic ephemeral volume" : "inline cloud disk");
     });
+  });
+  spec["tolerations"].at_most(kMaxEntries).each([&](const Field& toleration) {
+    const std::string_view op = toleration["operator"].view();
+    if (hold.empty() && (op == "Gt" || op == "Lt")) hold = "spec.tolerations[].operator is not supported: Gt and Lt";
   });
   return hold;
 }
@@ -59,12 +58,12 @@ void read_containers(const Field& spec, Pod& pod) {
       });
     });
   }
+  if (ports.size() > kMaxHostPorts) spec.fail(fmt::format("has more than the limit of {} host ports", kMaxHostPorts));
   pod.images = Interned(std::move(images));
   pod.ports = Interned(std::move(ports));
 }
 
 void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Pod& pod) {
-  allow_only(affinity, {kRequired, kPreferred});
   std::vector<NodeTerm> terms = node_terms_in(affinity[kRequired]);
   if (!node_selector.empty()) {
     if (terms.empty()) terms.emplace_back();
@@ -75,7 +74,7 @@ void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Po
     }
   }
   pod.nodes = Interned(std::move(terms));
-  pod.preferences = Interned(affinity[kPreferred].list([](const Field& preferred) {
+  pod.preferences = Interned(affinity[kPreferred].at_most(kMaxEntries).list([](const Field& preferred) {
     return Preference{preferred["weight"].required().count(0, 1, 100),
                       node_term_in(preferred["preference"].required())};
   }));
@@ -85,7 +84,8 @@ void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Po
 Selector selector_in(const Field& rule, const LabelSet& labels) {
   std::vector<Requirement> all = requirements_in(rule["labelSelector"]);
   for (const Operator op : {Operator::kIn, Operator::kNotIn}) {
-    for (const Symbol& key : rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].symbols()) {
+    for (const Symbol& key :
+         rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].at_most(kMaxEntries).symbols()) {
       const Symbol* value = value_of(labels, key);
       const auto merged = [&](const Requirement& r) { return r.key == key && r.op == op; };
       if (value != nullptr && std::ranges::none_of(all, merged)) all.push_back({key, op, {*value}});
@@ -106,7 +106,6 @@ void read_pod_affinity(const Field& affinity, const LabelSet& labels, Pod& pod) 
   };
   for (const bool anti : {false, true}) {
     const Field rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
-    allow_only(rules, {kRequired, kPreferred});
     rules[kRequired].each([&](const Field& term) {
       anti ? add(term, PodTerm::Kind::kAntiAffinity, 0) : add(term, PodTerm::Kind::kAffinity, 1);
     });
@@ -121,7 +120,7 @@ void read_pod_affinity(const Field& affinity, const LabelSet& labels, Pod& pod) 
 }
 
 void read_constraints(const Field& constraints, Pod& pod) {
-  pod.constraints = Interned(constraints.list([&](const Field& constraint) {
+  pod.constraints = Interned(constraints.at_most(kMaxConstraints).list([&](const Field& constraint) {
     const bool hard = constraint["whenUnsatisfiable"].one_of({"DoNotSchedule", "ScheduleAnyway"}) == 0;
     return Constraint{.hard = hard,
                       .topology = constraint["topologyKey"].name(),
@@ -131,8 +130,6 @@ void read_constraints(const Field& constraints, Pod& pod) {
                       .honours_affinity = constraint["nodeAffinityPolicy"].one_of({"", "Honor", "Ignore"}) != 2,
                       .honours_taints = constraint["nodeTaintsPolicy"].one_of({"", "Honor", "Ignore"}) == 1};
   }));
-  if (pod.constraints->size() > kMaxConstraints)
-    constraints.fail(fmt::format("has more than the limit of {}", kMaxConstraints));
 }
 
 // Every new pod is given time on a node that has just become unready or unreachable.
@@ -166,7 +163,7 @@ Effect effect_in(const Field& effect) {
 }
 
 Toleration toleration_in(const Field& toleration) {
-  const bool exists = toleration["operator"].one_of({"", "Equal", "Exists"}) == 2;
+  const bool exists = toleration["operator"].one_of({"", "Equal", "Exists", "Gt", "Lt"}) == 2;
   return {toleration["key"].symbol(), toleration["value"].symbol(), exists, effect_in(toleration["effect"])};
 }
 
@@ -197,12 +194,16 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   read_requests(spec, object["status"], context.stored ? Requests() : admission.default_requests(context.space),
                 runtime->overhead, pod);
   read_containers(spec, pod);
-  allow_only(affinity, {"nodeAffinity", "podAffinity", "podAntiAffinity"});
+  for (const Label& label : runtime->node_selector) {
+    const Field own = spec["nodeSelector"][*label.key];
+    if (own && own.symbol() != label.value) own.fail("conflicts with the RuntimeClass, which selects " + *label.value);
+  }
   read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector), pod);
   read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, pod);
   read_constraints(spec["topologySpreadConstraints"], pod);
 
   std::vector<Toleration> tolerations = spec["tolerations"].list(toleration_in);
+  tolerations.reserve(tolerations.size() + 2);
   tolerations.insert(tolerations.end(), runtime->tolerations.begin(), runtime->tolerations.end());
   if (!context.stored) add_default_tolerations(tolerations);
   pod.tolerations = Interned(std::move(tolerations));

@@ -43,7 +43,8 @@ Milli Field::quantity() const {
   while (rest.ends_with(' ')) rest.remove_suffix(1);
   const bool negative = rest.starts_with('-');
   if (negative || rest.starts_with('+')) rest.remove_prefix(1);
-  const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789."));
+  const std::string_view number(rest.begin(),
+                                std::ranges::find_if(rest, [](char c) { return c != '.' && (c < '0' || c > '9'); }));
   const auto points = std::ranges::count(number, '.');
   std::optional<Scale> scale = scale_of(rest.substr(number.size()));
   if (!scale || points > 1 || points == std::ssize(number)) {

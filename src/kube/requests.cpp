@@ -24,13 +24,10 @@ struct Container {
 };
 
 // A container that is being resized holds the most that it has been or will be given.
-void follow_resize(const Field& container, const Field& status, bool init, Requests& requests) {
-  status[init ? "initContainerStatuses" : "containerStatuses"].each([&](const Field& actual) {
+void follow_resize(const Field& container, const Field& statuses, bool infeasible, Requests& requests) {
+  statuses.each([&](const Field& actual) {
     if (!actual["resources"] || actual["name"].text() != container["name"].text()) return;
-    status["conditions"].each([&](const Field& condition) {
-      if (condition["type"].view() == "PodResizePending" && condition["reason"].view() == "Infeasible")
-        requests.clear();
-    });
+    if (infeasible) requests.clear();
     raise(requests, requests_in(actual["resources"]["requests"]));
     raise(requests, requests_in(actual["allocatedResources"]));
   });
@@ -39,18 +36,19 @@ void follow_resize(const Field& container, const Field& status, bool init, Reque
 // In the order in which they start.
 std::vector<Container> containers_in(const Field& spec, const Field& status, const Requests& defaults) {
   std::vector<Container> containers;
+  bool infeasible = false;
+  status["conditions"].each([&](const Field& condition) {
+    infeasible |= condition["type"].view() == "PodResizePending" && condition["reason"].view() == "Infeasible";
+  });
   for (const bool init : {true, false}) {
-    spec[init ? "initContainers" : "containers"].each([&](const Field& container) {
+    const Field statuses = status[init ? "initContainerStatuses" : "containerStatuses"].at_most(kMaxEntries);
+    spec[init ? "initContainers" : "containers"].at_most(kMaxEntries).each([&](const Field& container) {
       const Field resources = container["resources"];
-      resources.each_entry([](std::string_view key, const Field& value) {
-        if (key != "requests" && key != "limits" && key != "claims")
-          value.fail("is not one of requests, limits, claims");
-      });
       Container& made =
           containers.emplace_back(Container{requests_in(resources["requests"]), !init || is_sidecar(container)});
       fill(made.requests, requests_in(resources["limits"]));
       fill(made.requests, defaults);
-      if (made.runs_throughout) follow_resize(container, status, init, made.requests);
+      if (made.runs_throughout) follow_resize(container, statuses, infeasible, made.requests);
     });
   }
   return containers;
@@ -74,9 +72,9 @@ std::optional<Milli> peak(const std::vector<Container>& containers, std::string_
 
 Requests requests_in(const Field& mapping) {
   Requests requests;
+  requests.reserve(mapping.at_most(kMaxEntries).size());
   mapping.each_entry([&](std::string_view resource, const Field& amount) {
     if (find(requests, resource)) amount.fail("is given twice");
-    if (requests.size() == 1000) mapping.fail("has more than the limit of 1,000 resources");
     requests.emplace_back(resource, amount.quantity());
   });
   return requests;
@@ -118,15 +116,17 @@ void read_requests(const Field& spec, const Field& status, const Requests& defau
   Amounts other;
   const auto collect = [&](const Requests& requests) {
     for (const auto& [resource, unused] : requests) {
-      if (resource == "cpu" || resource == "memory") continue;
-      if (const std::int64_t amount = total(resource, whole); amount > 0) entry(other, symbol(resource)) = amount;
-      if (other.size() > kMaxResources)
-        spec.fail(fmt::format("requests more than the limit of {} resources", kMaxResources));
+      if (resource != "cpu" && resource != "memory") entry(other, symbol(resource));
+    }
+    if (other.size() > kMaxResources) {
+      spec.fail(fmt::format("names more than the limit of {} resources besides CPU and memory", kMaxResources));
     }
   };
   for (const Container& container : containers) collect(container.requests);
   collect(whole);
   collect(extra);
+  for (Amount& amount : other) amount.value = total(*amount.resource, whole);
+  std::erase_if(other, [](const Amount& amount) { return amount.value == 0; });
   pod.other_requests = Interned(std::move(other));
 }
 

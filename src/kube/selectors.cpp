@@ -19,7 +19,8 @@ Requirement requirement_in(const Field& expression, bool of_nodes) {
 
 LabelSet labels_in(const Field& mapping, const LabelSet& more) {
   LabelSet labels = more;
-  mapping.each_entry([&](std::string_view key, const Field& value) {
+  labels.reserve(more.size() + mapping.size());
+  mapping.at_most(kMaxEntries).each_entry([&](std::string_view key, const Field& value) {
     Label label{symbol(key), value.symbol()};
     if (value_of(more, label.key) == nullptr) labels.push_back(std::move(label));
   });
@@ -40,7 +41,9 @@ std::vector<Requirement> requiring(const LabelSet& labels) {
 std::vector<Requirement> requirements_in(const Field& selector) {
   if (!selector) return *match_nothing();
   std::vector<Requirement> all = requiring(labels_in(selector["matchLabels"]));
-  selector["matchExpressions"].each([&](const Field& item) { all.push_back(requirement_in(item, false)); });
+  selector["matchExpressions"].at_most(kMaxEntries).each([&](const Field& item) {
+    all.push_back(requirement_in(item, false));
+  });
   // Labels typed straight under a selector would otherwise make it match everything.
   selector.each_entry([](std::string_view key, const Field& value) {
     if (key != "matchLabels" && key != "matchExpressions") value.fail("belongs under matchLabels");
@@ -61,7 +64,7 @@ NodeTerm node_term_in(const Field& term) {
 }
 
 std::vector<NodeTerm> node_terms_in(const Field& required) {
-  std::vector<NodeTerm> terms = required["nodeSelectorTerms"].list(node_term_in);
+  std::vector<NodeTerm> terms = required["nodeSelectorTerms"].at_most(kMaxEntries).list(node_term_in);
   if (required && terms.empty()) required["nodeSelectorTerms"].fail("must have at least one term");
   return terms;
 }

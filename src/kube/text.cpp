@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/json/serializer.hpp>
 
 namespace ecache::kube {
 
 void append_json_string(std::string& out, std::string_view text) {
+  if (std::ranges::none_of(text, [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; })) {
+    ((out += '"') += text) += '"';
+    return;
+  }
   boost::json::serializer serializer;
   serializer.reset(text);
   for (std::array<char, 256> buffer; !serializer.done();) out += serializer.read(buffer.data(), buffer.size());

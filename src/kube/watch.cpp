@@ -29,6 +29,8 @@ std::optional<Event> EventDecoder::decode(const Field& event) {
   Field object = event;
   std::string_view kind;
   try {
+    if (!event["type"] && event["kind"])
+      event.fail("is an object, not a watch event; see kubectl's --output-watch-events");
     const int type = event["type"].one_of({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
     if (type == 3) return std::nullopt;
     object = event["object"].required();
@@ -48,8 +50,8 @@ void read_events(const std::string& path, const std::function<void(const Event&)
   EventDecoder decoder;
   std::size_t number = 1;
   const std::function<void(const Field&)> take = [&](const Field& value) {
-    if (value.is_list()) return value.each(take);
-    if (!value) return;
+    if (value.is_list()) value.each(take);
+    if (!value || value.is_list()) return;
     if (const auto event = decoder.decode(value)) visit(*event);
     ++number;
   };
@@ -59,9 +61,9 @@ void read_events(const std::string& path, const std::function<void(const Event&)
     std::string text;
     for (std::size_t start = 0; read_line(file.get(), text); start = text.size()) {
       // An event is one line, or else ends at a brace in the first column.
-      const std::size_t last = text.find_last_not_of(" \t\r\n");
-      if (last == std::string::npos) text.clear();
-      if (text.empty() || text[last] != '}' || (start > 0 && text[start] != '}')) continue;
+      const std::size_t last = std::string_view(text).substr(start).find_last_not_of(" \t\r\n");
+      if (last == std::string::npos && start == 0) text.clear();
+      if (last == std::string::npos || text[start + last] != '}' || (start > 0 && text[start] != '}')) continue;
       simdjson::dom::element event;
       if (parser.parse(text).get(event) == simdjson::SUCCESS) {
         take(Field(event));
@@ -74,8 +76,9 @@ void read_events(const std::string& path, const std::function<void(const Event&)
     }
     read_rest(file.get(), text);  // Whatever else it is, YAML for one, is read whole.
     take(Field(parse(std::move(text))->root()));
+    if (number == 1 && path != "-") throw InputError("is missing; the file holds no event");
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: event {}: {}", path == "-" ? "standard input" : path, number, error.what()));
+    throw InputError(fmt::format("{}: event {}: {}", shown(path), number, error.what()));
   }
 }
 

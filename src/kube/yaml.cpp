@@ -23,6 +23,7 @@ std::string name_of(const yaml_char_t* anchor) {
 class Converter {
  public:
   explicit Converter(std::string_view yaml) {
+    out_.reserve(yaml.size() + yaml.size() / 4);
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
   }
@@ -53,6 +54,11 @@ class Converter {
     if (parser_.error == YAML_READER_ERROR) {
       throw InputError(fmt::format("byte {}: {}; save it as UTF-8", parser_.problem_offset, parser_.problem));
     }
+    if (std::string_view(parser_.problem).ends_with("cannot start any token")) {
+      const std::string_view found = view(parser_.buffer.pointer, 1);
+      fail(parser_.problem_mark, found == "\t" ? "a tab; YAML is indented with spaces"
+                                               : fmt::format("neither JSON nor YAML allows {} here", found));
+    }
     fail(parser_.problem_mark,
          fmt::format("{} {}", parser_.problem, parser_.context != nullptr ? parser_.context : ""));
   }
@@ -74,7 +80,10 @@ class Converter {
   // Writes the node that begins with the present event.
   void node(int depth, bool is_key = false) {
     if (depth > kMaxDepth) fail(event_.start_mark, fmt::format("nested more than {} deep", kMaxDepth));
-    if (event_.type == YAML_ALIAS_EVENT) return alias();
+    if (event_.type == YAML_ALIAS_EVENT) {
+      alias();
+      return;
+    }
     const std::size_t start = out_.size();
     std::string anchor;
     if (event_.type == YAML_SCALAR_EVENT) {

@@ -25,9 +25,13 @@ std::size_t hash_value(const T& value) {
 // Safe to use from any thread. A value is freed with its last handle (PROMISE-BOUNDED).
 template <class T>
 class Interned {
+  using View = std::conditional_t<std::is_same_v<T, std::string>, std::string_view, const T&>;
+
  public:
   Interned() = default;
   explicit Interned(T value) : node_(value == kEmpty<T> ? nullptr : intern(std::move(value))) {}
+  // Copies the text only if it is new.
+  explicit Interned(std::same_as<std::string_view> auto text) : node_(text.empty() ? nullptr : intern(text)) {}
 
   const T& operator*() const { return node_ ? node_->value : kEmpty<T>; }
   const T* operator->() const { return &**this; }
@@ -43,8 +47,8 @@ class Interned {
     ~Node() {
       const std::lock_guard lock(pool().mutex);
       // Someone may have found us expired, and interned the value anew.
-      const auto entry = pool().nodes.find({&value, hash});
-      if (entry != pool().nodes.end() && entry->first.value == &value) pool().nodes.erase(entry);
+      const auto entry = pool().nodes.find({value, hash});
+      if (entry != pool().nodes.end() && entry->second.expired()) pool().nodes.erase(entry);
     }
 
     T value;
@@ -52,10 +56,10 @@ class Interned {
   };
 
   struct Reference {
-    const T* value;
+    View value;
     std::size_t hash;
 
-    bool operator==(const Reference& other) const { return hash == other.hash && *value == *other.value; }
+    bool operator==(const Reference& other) const { return hash == other.hash && value == other.value; }
     friend std::size_t hash_value(const Reference& reference) { return reference.hash; }
   };
 
@@ -69,15 +73,15 @@ class Interned {
     return pool;
   }
 
-  static std::shared_ptr<const Node> intern(T&& value) {
+  static std::shared_ptr<const Node> intern(auto&& value) {
     const std::size_t hash = hash_of(value);
     const std::lock_guard lock(pool().mutex);
-    if (const auto entry = pool().nodes.find({&value, hash}); entry != pool().nodes.end()) {
+    if (const auto entry = pool().nodes.find({value, hash}); entry != pool().nodes.end()) {
       if (auto node = entry->second.lock()) return node;
       pool().nodes.erase(entry);
     }
-    auto node = std::make_shared<const Node>(std::move(value), hash);
-    pool().nodes.emplace(Reference{&node->value, hash}, node);
+    auto node = std::make_shared<const Node>(T(std::forward<decltype(value)>(value)), hash);
+    pool().nodes.emplace(Reference{node->value, hash}, node);
     return node;
   }
 
@@ -88,7 +92,7 @@ template <class T>
 using Many = Interned<std::vector<T>>;
 
 using Symbol = Interned<std::string>;
-inline Symbol symbol(std::string_view text) { return Symbol(std::string(text)); }
+inline Symbol symbol(std::string_view text) { return Symbol(text); }
 
 bool contains(const auto& range, const auto& item) { return std::ranges::find(range, item) != range.end(); }
 

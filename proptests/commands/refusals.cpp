@@ -1,0 +1,133 @@
+// Bad input ends with status 2 and no result, and the message names the file, the object, the field and the cause.
+#include "proptests/commands/program.hpp"
+
+namespace ecache::commands {
+namespace {
+
+void expect_refusal(const Result& result, const std::string& message) {
+  EXPECT_EQ(result.status, 2) << message;
+  EXPECT_EQ(result.out, "") << message;
+  EXPECT_TRUE(has(result.err, message));
+}
+
+void expect_refusals(std::initializer_list<std::pair<std::string, std::string>> cases) {
+  for (const auto& [input, message] : cases) {
+    const Result result = schedule(input);
+    expect_refusal(result, message);
+    EXPECT_TRUE(result.err.starts_with("ecache: in")) << result.err;
+  }
+}
+
+TEST(Refusals, OfFiles) {
+  expect_refusals({
+      {"", "holds no Kubernetes object"},
+      {"kind: Pod\nspec:\n\tnodeName: n\n", "line 3, column 1: a tab"},
+      {"```yaml\n", "line 1, column 1: neither JSON nor YAML allows ` here"},
+      {R"({"kind": "List", "items": [{"kind": "No)", "line 1, column 40"},
+      {"kind: Pod\nmetadata: {name: caf\xE9 }\n", "save it as UTF-8"},
+      {"kind: Pod\nspec: {{ .Values.spec }}\n", "a template that was not rendered"},
+      {"kind: Pod\nspec: *other\n", "the alias *other has no anchor"},
+      {"kind: Secret\nkind: Pod\n", "kind: is given twice"},
+      {"kind: List\nitmes: []\n", "itmes: must be spelled items"},
+      {"replicaCount: 1\n", "kind: is missing"},
+      {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "must be rendered first"},
+      {node("a") + object("Node", ""), "at [1]: Node with no readable name: metadata.name: is missing"},
+      {workload("Deploymnet"), "kind: must be spelled Deployment"},
+      {object("NodeList.", ""), "may have only ASCII letters and digits"},
+  });
+}
+
+TEST(Refusals, OfMisspeltAndMisplacedFields) {
+  const std::string term = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{";
+  expect_refusals({
+      {pod("nodeSelecter: {a: b}"), "Pod p: spec.nodeSelecter: must be spelled nodeSelector"},
+      {pod("node_selector: {a: b}", "", "name: p, uid: u"), "must be spelled nodeSelector"},
+      {pod("", "resource: {}"), "spec.containers[0].resource: must be spelled resources"},
+      {pod("", "", "name: p, lables: {}"), "must be spelled labels"},
+      {pod("", "nodeSelector: {a: b}"), "spec.containers[0].nodeSelector: does not belong here"},
+      {pod("", "resources: , requests: {cpu: 1}"), "spec.containers[0].requests: does not belong here"},
+      {pod("", "resources: {cpu: 1}"), "resources.cpu: does not belong here"},
+      {pod("", "env: [{name: a, resources: {}}]"), "env[0].resources: does not belong here"},
+      {pod("securityContext: {tolerations: []}"), "securityContext.tolerations: does not belong here"},
+      {pod("affinity: , podAntiAffinity: {}"), "spec.podAntiAffinity: does not belong here"},
+      {pod("nodeSelector: , disk: ssd"), "spec.disk: is not a field; should it be indented under nodeSelector?"},
+      {pod("affinity: {rackAffinity: {}}"), "is not one of nodeAffinity, podAffinity, podAntiAffinity"},
+      {pod(term + "topologyKey: z, matchLabels: {a: b}}]}}"), "[0].matchLabels: "},
+      {pod(term + "topologyKey: z, labelSelector: {a: b}}]}}"), "labelSelector.a: belongs under matchLabels"},
+      {workload("Deployment", "tolerations: []"), "Deployment w: spec.tolerations: does not belong here"},
+      {workload("Deployment", "replica: 3"), "must be spelled replicas"},
+      {workload("Job", "replicas: 3"), "spec.replicas: does not belong here"},
+      {object("Node", "name: n", "taints: []"), "Node n: taints: does not belong here"},
+      {object("StorageClass", "name: s", "provisioner: x, volumeBindingMod: x"), "must be spelled volumeBindingMode"},
+  });
+}
+
+TEST(Refusals, OfValues) {
+  const auto priority = [](const std::string& value) { return object("PriorityClass", "name: c", "value: " + value); };
+  expect_refusals({
+      {pod("", cpu("1GB")), R"(spec.containers[0].resources.requests.cpu: "1GB" is not a quantity)"},
+      {pod("", cpu("-1")), "-1 is negative"},
+      {pod("tolerations: {key: k}"), "spec.tolerations: must be a list"},
+      {pod("tolerations: [{operator: exists}]"), R"("exists" is not one of Equal, Exists)"},
+      {pod("hostNetwork: maybe"), "is neither true nor false"},
+      {pod("", "", "name: p, creationTimestamp: today"), "is not a time"},
+      {workload("Deployment", "replicas: 010"), "could be decimal or octal"},
+      {R"({"kind":"Node","metadata":{"name":"n","labels":{"v":1.10}}})", "metadata.labels.v: must be text"},
+      {object("ReplicaSet", "name: w", "spec: {selector: {matchLabels: {a: b}}, template: {" + pod_spec("", "") + "}}"),
+       "spec.selector: does not match"},
+      {pod("runtimeClassName: r, nodeSelector: {a: b}") +
+           object("RuntimeClass", "name: r", "scheduling: {nodeSelector: {a: c}}"),
+       "spec.nodeSelector.a: conflicts with the RuntimeClass"},
+      {pod() + pod("priority: 1"), "Pod p: is also in in, and the two differ"},
+      {priority("1") + priority("2"), "the two differ"},
+      {node("n", "a: b") + object("Node", "name: n, uid: u"), "the two differ"},
+      {workload("Job") + workload("Job", "parallelism: 2"), "the two differ"},
+  });
+}
+
+TEST(Refusals, PastALimit) {
+  std::string bomb = "a0: &a0 " + repeat(1000, "lol") + "\n";
+  for (int i = 1; i < 9; ++i) bomb += fmt::format("a{0}: &a{0} [{1}]\n", i, repeat(9, fmt::format("*a{},", i - 1)));
+  expect_refusals({
+      {bomb, "expand to over 256 MiB"},
+      {repeat(100'000, "["), "nested more than 200 deep"},
+      {node("n", repeat(1001, "k#: v,")), "metadata.labels: has more than the limit of 1000"},
+      {node("n", "", "taints: [" + repeat(1001, "{key: k#, effect: NoSchedule},") + "]"), "spec.taints: has more"},
+      {pod("volumes: [" + repeat(1001, "{name: v#},") + "]"), "spec.volumes: has more"},
+      {pod("initContainers: [" + repeat(1001, "{name: c#},") + "]"), "spec.initContainers: has more"},
+      {pod("", "resources: {requests: {" + repeat(33, "a.b/r#: 1,") + "}}"), "limit of 32 resources"},
+      {pod("", "ports: [" + repeat(20'001, "{hostPort: 1},") + "]"), "limit of 20000 host ports"},
+      {workload("Deployment", "replicas: 1000001"), "is not a whole number from 0 to 1000000"},
+      {workload("StatefulSet", "replicas: 1000000, serviceName: " + repeat(600, "s")), "limit of 512 MiB"},
+  });
+  EXPECT_EQ(schedule(node("n", repeat(1000, "k#: v,")) + pod("nodeSelector: {" + repeat(1000, "k#: v,") + "}")).out,
+            on("p", "n"));
+  expect_refusal(shell("truncate -s 3G big && ecache schedule big"), "big: larger than the limit of 2 GiB");
+}
+
+TEST(Refusals, OfCommandLines) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "subcommand is required"},
+      {"schedule", "FILE is required"},
+      {"schedule in --cache maybe", "--cache"},
+      {"schedule in --workers 0", "--workers"},
+      {"schedule in absent", "absent: No such file"},
+      {"schedule in empty", "empty: holds no Kubernetes object"},
+      {"schedule notes", "notes: the folder has no .json or .yaml file"},
+      {"schedule in >/dev/full", "cannot write the result"},
+      {"explain q in", "no pod named q is pending"},
+      {"replay in", "in: event 1: object n: is an object, not a watch event"},
+      {"replay empty", "holds no event"},
+      {"replay - <events", "standard input: event 2: object: is missing"},
+  };
+  for (const auto& [arguments, message] : cases) {
+    expect_refusal(shell(fmt::format("ecache {}", arguments), {{"in", node("n") + pod()},
+                                                               {"empty", ""},
+                                                               {"notes/a.txt", ""},
+                                                               {"events", "- type: BOOKMARK\n- type: ADDED\n"}}),
+                   message);
+  }
+}
+
+}  // namespace
+}  // namespace ecache::commands
