@@ -9,7 +9,7 @@
 
 namespace seats {
 
-std::ostream& operator<<(std::ostream& out, const Job& job) {
+static std::ostream& operator<<(std::ostream& out, const Job& job) {
   return out << job.name << " (" << job.cores << " cores, " << job.product << ", host '" << job.node << "')";
 }
 
