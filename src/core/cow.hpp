@@ -37,16 +37,17 @@ class Cow {
 template <class T>
 class Column {
   static constexpr bool kInline = std::is_nothrow_copy_constructible_v<T>;  // Copying it allocates nothing.
-  using Cell = std::conditional_t<kInline, T, Cow<T>>;
 
  public:
-  const Block<Cell>& block(std::size_t b) const { return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>; }
+  using Cell = std::conditional_t<kInline, T, Cow<T>>;
 
-  const T& at(std::size_t b, std::size_t i) const {
-    if constexpr (kInline) return block(b)[i];
-    if constexpr (!kInline) return *block(b)[i];
+  static const T& value(const Cell& cell) {
+    if constexpr (kInline) return cell;
+    if constexpr (!kInline) return *cell;
   }
-  const T& operator[](Slot slot) const { return at(slot / kBlock, slot % kBlock); }
+
+  const Block<Cell>& block(std::size_t b) const { return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>; }
+  const T& operator[](Slot slot) const { return value(block(slot / kBlock)[slot % kBlock]); }
 
   void update(Slot slot, const auto& change) {
     auto& blocks = blocks_.edit();

@@ -81,13 +81,20 @@ class View {
   static constexpr bool kOnlyNumbers = kOnlyNode && (std::is_trivially_copyable_v<typename FacetOf<Rs>::Value> && ...);
 
   // Notes in `log`, if there is one, each object that is read.
-  View(const auto& state, std::size_t block, std::size_t index, Reads* log = nullptr)
-      : facets_(&state.template stored<FacetOf<Rs>>()...), block_(block), index_(index), log_(log) {}
+  View(const auto& state, [[maybe_unused]] Slot node, Reads* log = nullptr)
+      : facets_(open(state.template stored<FacetOf<Rs>>(), node)...), log_(log) {}
+
+  // From the first node of a block, any other node of it.
+  View operator+(std::size_t offset) const {
+    View view = *this;
+    view.offset_ = offset;
+    return view;
+  }
 
   template <class F>
     requires(kDeclared<F> && F::kPerNode)
   const typename F::Value& get() const {
-    return std::get<const Stored<F>*>(facets_)->data.at(block_, index_);
+    return F::Storage::value(std::get<Cells<F>>(facets_).first[offset_]);
   }
 
   template <class F>
@@ -104,14 +111,25 @@ class View {
 
  private:
   template <class F>
+  struct Cells {
+    const typename F::Storage::Cell* first;
+  };
+
+  template <class F>
+  static auto open(const Stored<F>& facet, Slot node) {
+    if constexpr (F::kPerNode) return Cells<F>{&facet.data.block(node / kBlock)[node % kBlock]};
+    if constexpr (!F::kPerNode) return &facet;
+  }
+
+  template <class F>
   const typename F::Storage& read(Topic topic) const {
     const Stored<F>& facet = *std::get<const Stored<F>*>(facets_);
     if (log_ != nullptr) log_->push_back({facet.bits, topic});
     return facet.data;
   }
 
-  std::tuple<const Stored<FacetOf<Rs>>*...> facets_;
-  std::size_t block_, index_;
+  std::tuple<std::conditional_t<FacetOf<Rs>::kPerNode, Cells<FacetOf<Rs>>, const Stored<FacetOf<Rs>>*>...> facets_;
+  std::size_t offset_ = 0;
   Reads* log_;
 };
 

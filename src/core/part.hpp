@@ -146,7 +146,8 @@ class Part<State, R> {
   void each_term(std::size_t b, const auto& visit) const {
     for (std::size_t t = 0; t < terms_.size(); ++t) {
       const Figure figure = figures_[t];
-      for (std::size_t i = 0; i < kBlock; ++i) visit(i, terms_[t], figure, tallies_[t]->place(b, i));
+      const auto& term = terms_[t];
+      tallies_[t]->each_place(b, [&](std::size_t i, auto place) { visit(i, term, figure, place); });
     }
   }
 

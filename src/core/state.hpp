@@ -56,7 +56,7 @@ class State<List<Fs...>> {
   }
   template <class V>
   V view(Slot node, Reads* log = nullptr) const {
-    return V(*this, node / kBlock, node % kBlock, log);
+    return V(*this, node, log);
   }
 
   bool changed_since(Revision since, Mask facets) const {

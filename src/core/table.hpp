@@ -102,8 +102,9 @@ class Results final : public Table<State> {
       const auto loops = [&] {
         const Key key = key_;  // Locals, so that the compiler knows that the results overwrite no input.
         for (std::size_t b = 0; b < values_.size(); ++b) {
+          const NodeView first(state, b * kBlock);
           Block<Value> values;
-          for (std::size_t i = 0; i < kBlock; ++i) values[i] = kJudge<Rule>(key, NodeView(state, b, i));
+          for (std::size_t i = 0; i < kBlock; ++i) values[i] = kJudge<Rule>(key, first + i);
           values_[b] = values;
         }
       };

@@ -126,8 +126,10 @@ class Tally final : public Table<State> {
     return found;
   }
 
-  Place<Count> place(std::size_t b, std::size_t i) const {
-    return {partition_.labelled(b)[i] != 0, counted_[b][i] != 0, sum_at_[b][i]};
+  void each_place(std::size_t b, const auto& visit) const {
+    const auto &labelled = partition_.labelled(b), &counted = counted_[b];
+    const Block<Count>& sums = sum_at_[b];
+    for (std::size_t i = 0; i < kBlock; ++i) visit(i, Place<Count>{labelled[i] != 0, counted[i] != 0, sums[i]});
   }
 
   std::size_t bytes() const override { return sizeof(*this) + bytes_of(shares_, counted_, sum_at_, sums_); }

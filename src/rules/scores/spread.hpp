@@ -40,8 +40,8 @@ struct EvenSpread {
   static double figure(const Term& /*term*/, const auto& totals) { return std::log(totals.feasible_domains() + 2); }
 
   static double score(const Term& term, double weight, Place<int> node) {
-    const double score = node.labelled ? node.sum * weight + (term.max_skew - 1) : 0;
-    return node.counted ? score : kUnranked;
+    const double score = node.sum * weight + (term.max_skew - 1);
+    return node.counted ? (node.labelled ? score : 0) : kUnranked;
   }
 
   // Rounds to nearest. No sum is negative, or within an ulp of a half.
