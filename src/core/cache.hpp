@@ -35,7 +35,7 @@ class Cache {
     const Table<State>* address;  // For its key and its type, which never change.
     Mask facets;
     typename Sync::template var<std::unique_ptr<Table<State>>> table;
-    std::vector<std::shared_ptr<Entry>> inputs;  // A ranking's tables, each after those that it needs.
+    std::vector<std::shared_ptr<Entry>> inputs;  // A ranking's tables.
 
     // Written under the lock.
     Revision revision = kNever;
@@ -95,11 +95,11 @@ class Cache {
     Finder(Cache& cache, bool keep) : cache_(cache), keep_(keep) {}
 
     template <class T>
-    const T& need(const typename T::Key& key, const auto&... more) {
+    const T& need(const typename T::Key& key) {
       const std::size_t hash = mix(std::hash<const void*>{}(&typeid(T)), hash_of(key)) & cache_.options_.hash_mask;
       std::shared_ptr<Entry> entry = cache_.template find<T>(key, hash);
       if (!entry) {
-        entry = std::make_shared<Entry>(std::make_unique<T>(key, more...));
+        entry = std::make_shared<Entry>(std::make_unique<T>(key));
         if (keep_ || !T::kVerdicts || cache_.seen_before(hash)) cache_.keep(entry, hash);
       }
       if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
@@ -147,12 +147,12 @@ class Cache {
       ranking->inputs = std::move(tables.found);
       if (admit) keep(ranking, hash);
     }
-    // In this order, a table is evicted only after everything that needs it (CACHE-EVICT).
+    // In this order, a table is evicted only after every ranking that needs it (CACHE-EVICT).
     const auto touch = [&](const Entry& entry) {
       if (entry.kept) data.by_use.splice(data.by_use.end(), data.by_use, *entry.kept);
     };
     touch(*ranking);
-    for (auto input = ranking->inputs.rbegin(); input != ranking->inputs.rend(); ++input) touch(**input);
+    for (const auto& input : ranking->inputs) touch(*input);
     return ranking;
   }
 

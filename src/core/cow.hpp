@@ -12,11 +12,9 @@
 #include <vector>
 
 #include "core/block.hpp"
+#include "core/report.hpp"
 
 namespace ecache {
-
-template <class T>
-inline const T kEmpty{};
 
 template <class T>
 class Cow {

@@ -35,8 +35,6 @@ struct ClusterFacet {
   static constexpr bool kPerNode = false, kTopical = true;
 };
 
-inline Topic topic_of(std::size_t hash) { return static_cast<Topic>(hash ^ (hash >> 32U)) | 1U; }
-
 // The facets that every cluster has.
 struct Present : NodeFacet<std::uint8_t> {};
 struct Name : NodeFacet<std::string> {};

@@ -9,16 +9,15 @@
 #include <vector>
 
 #include "core/block.hpp"
+#include "core/hash.hpp"
 
 namespace ecache {
 
 using Revision = std::uint64_t;  // How many changes were ever recorded, so it never repeats.
 using Mask = std::uint64_t;      // Two bits a facet: it grew, it shrank.
-using Topic = std::uint32_t;     // A hash of the part of a facet that changed. A collision only costs work.
 
 inline constexpr Revision kNever = std::numeric_limits<Revision>::max();
 inline constexpr Slot kNoNode = std::numeric_limits<Slot>::max();
-inline constexpr Topic kAnyTopic = 0;
 
 struct Change {
   Mask facets;

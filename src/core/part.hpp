@@ -10,26 +10,20 @@
 namespace ecache {
 
 // The figures of the whole cluster that a tally rule's term may use. Each is computed when asked for.
-template <class Tally>
-class Totals {
- public:
-  Totals(const std::vector<const Tally*>& terms, std::size_t term, const PerNode<std::uint8_t>& feasible,
-         std::size_t nodes)
-      : terms_(terms), tally_(*terms[term]), feasible_(feasible), nodes_(nodes) {}
+template <class Sums>
+struct Totals {
+  const Sums& sums;
+  const std::vector<Sums>& all_terms;
+  const PerNode<std::uint8_t>& feasible;
+  std::size_t cluster_size;
 
-  std::size_t nodes() const { return nodes_; }
-  int domains() const { return tally_.domains(); }
-  auto least() const { return tally_.least(); }
+  std::size_t nodes() const { return cluster_size; }
+  int domains() const { return sums.domains(); }
+  auto least() const { return sums.least(); }
+  int feasible_domains() const { return sums.domains_among(feasible); }  // For scores only.
   bool all_terms_empty() const {
-    return std::ranges::all_of(terms_, [](const Tally* tally) { return tally->total() == 0; });
+    return std::ranges::all_of(all_terms, [](const Sums& term) { return term.most() == 0; });
   }
-  int feasible_domains() const { return tally_.domains_among(feasible_, nodes_); }  // For scores only.
-
- private:
-  const std::vector<const Tally*>& terms_;
-  const Tally& tally_;
-  const PerNode<std::uint8_t>& feasible_;
-  std::size_t nodes_;
 };
 
 template <class State, class R>
@@ -42,7 +36,7 @@ class Part {
 
   bool applies() const { return table_ != nullptr; }
   const auto& key() const { return table_->key(); }
-  bool refigure(const State& /*state*/, const PerNode<std::uint8_t>& /*feasible*/) { return false; }
+  bool refigure(const State& /*state*/, Revision /*since*/, const PerNode<std::uint8_t>& /*feasible*/) { return false; }
   void rescore(std::size_t /*block*/) {}
   const auto& refusals(std::size_t b) const { return table_->block(b); }
   const auto& raw(std::size_t b) const { return table_->block(b); }
@@ -62,19 +56,16 @@ class Part {
 
 template <class State, TallyRule R>
 class Part<State, R> {
-  using Sums = Tally<State, typename R::Tally>;
+  using Sums = ecache::Sums<State, typename R::Tally>;
   using Figure = decltype(R::figure(std::declval<typename R::Key>()[0], std::declval<Totals<Sums>>()));
 
  public:
   using Rule = R;
-  using Key = typename Rule::Key;  // A vector of terms, each with a tally.
+  using Key = typename Rule::Key;  // A vector of terms, each with a tally and a topology.
   static constexpr int kLeftOut = std::numeric_limits<int>::min();
 
   Part(const Key& terms, auto& tables) : terms_(terms), figures_(terms.size()) {
-    for (const auto& term : terms) {
-      const auto& partition = tables.template need<typename Sums::Domains>(term.tally.topology);
-      tallies_.push_back(&tables.template need<Sums>(term.tally, partition));
-    }
+    for (const auto& term : terms) sums_.emplace_back(term, tables);
   }
 
   bool applies() const { return !terms_.empty(); }
@@ -82,12 +73,13 @@ class Part<State, R> {
   const Block<int>& raw(std::size_t b) const { return raw_[b]; }
   std::size_t bytes() const { return bytes_of(raw_, terms_); }
 
-  // Returns whether a figure moved, which can change the answer on any node (INV-FIGURE).
-  bool refigure(const State& state, const PerNode<std::uint8_t>& feasible) {
+  // Returns whether a sum or a figure moved, which can change the answer on any node (INV-FIGURE).
+  bool refigure(const State& state, Revision since, const PerNode<std::uint8_t>& feasible) {
     if constexpr (requires { Rule::kWeight; }) raw_.resize(state.blocks());
     bool moved = false;
+    for (Sums& sums : sums_) moved |= sums.add_up(since);
     for (std::size_t t = 0; t < terms_.size(); ++t) {
-      const Figure figure = Rule::figure(terms_[t], Totals<Sums>(tallies_, t, feasible, state.nodes()));
+      const Figure figure = Rule::figure(terms_[t], Totals<Sums>{sums_[t], sums_, feasible, state.nodes()});
       moved |= Figure(figures_[t]) != figure;
       figures_[t] = figure;
     }
@@ -123,7 +115,7 @@ class Part<State, R> {
       useless = State::reads(typename Rule::Narrow{}) & ~State::helps(typename Rule::Narrow{});
     }
     for (const auto& term : terms_) {
-      for (const Read& read : Sums::reads(term.tally)) reads.push_back({read.facets & ~useless, read.topic});
+      for (const Read& read : Sums::reads(term)) reads.push_back({read.facets & ~useless, read.topic});
     }
   }
 
@@ -134,9 +126,9 @@ class Part<State, R> {
     if (terms.empty()) return true;
     bool same = now.revision() - then.revision() <= kMostChanges && now.journal().remembers(then.revision());
     for (auto term = terms.begin(); same && term != terms.end(); ++term) {
-      const Reads reads = Sums::reads(term->tally);
+      const Reads reads = Sums::reads(*term);
       now.journal().each_since(then.revision(), [&](const Change& change) {
-        same = same && (!hit(reads, change) || Sums::same(term->tally, change.node, then, now));
+        same = same && (!hit(reads, change) || Sums::same(*term, change.node, then, now));
       });
     }
     return same;
@@ -147,12 +139,12 @@ class Part<State, R> {
     for (std::size_t t = 0; t < terms_.size(); ++t) {
       const Figure figure = figures_[t];
       const auto& term = terms_[t];
-      tallies_[t]->each_place(b, [&](std::size_t i, auto place) { visit(i, term, figure, place); });
+      sums_[t].each_place(b, [&](std::size_t i, auto place) { visit(i, term, figure, place); });
     }
   }
 
   const Key& terms_;
-  std::vector<const Sums*> tallies_;
+  std::vector<Sums> sums_;
   std::vector<Figure> figures_;
   PerNode<int> raw_;
 };

@@ -11,12 +11,15 @@
 
 namespace ecache {
 
+using Score = std::int16_t;  // A node's total. Each rule gives 0 to 100, times its weight.
+
 template <class Profile, class Filters = typename Profile::Filters, class Scores = typename Profile::Scores>
 class Ranking;
 
 template <class Profile, class... Fs, class... Ss>
 class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Profile>> {
   using State = StateOf<Profile>;
+  static_assert(100 * (Ss::kWeight + ... + 0) <= std::numeric_limits<Score>::max(), "the weights are too large");
 
   template <class Rule>
   struct Scored : Part<State, Rule> {
@@ -54,7 +57,7 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
 
   // Adds one rule's weighted points to each feasible node's total.
   template <class Rule>
-  static void add_points(const Scored<Rule>& part, std::size_t b, Block<int>& totals) {
+  static void add_points(const Scored<Rule>& part, std::size_t b, Block<Score>& totals) {
     const auto& raw = part.raw(b);
     if constexpr (!Normalised<Rule>) {
       for (std::size_t i = 0; i < kBlock; ++i) totals[i] += ranked<Rule>(raw[i]) ? Rule::kWeight * raw[i] : 0;
@@ -82,12 +85,14 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
   // Filters, raw scores, totals. Each stage redoes the stale blocks, or all if a figure that it uses has moved.
   std::size_t catch_up(const State& state, Revision since) override {
     find_stale_blocks(state, since);
-    refigure(filters_, state);
     vectorised([&] {
+      refigure(filters_, state, since);
       for (const std::size_t b : stale_) filter(state, b);
     });
-    refigure(scores_, state);
-    vectorised([&] { each(scores_, [&](auto& part) { measure(part); }); });
+    vectorised([&] {
+      refigure(scores_, state, since);
+      each(scores_, [&](auto& part) { measure(part); });
+    });
     if (std::exchange(rescaled_, false)) all_stale();
     vectorised([&] {
       for (const std::size_t b : stale_) best_[b] = best_of(b);
@@ -130,9 +135,9 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
     std::iota(stale_.begin(), stale_.end(), 0);
   }
 
-  void refigure(auto& parts, const State& state) {
+  void refigure(auto& parts, const State& state, Revision since) {
     each(parts, [&](auto& part) {
-      if (part.refigure(state, feasible_)) all_stale();
+      if (part.refigure(state, since, feasible_)) all_stale();
     });
   }
 
@@ -170,9 +175,9 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
 
   // The best score in the upper half and the complement of its node's position in the lower, so that more is better.
   std::int64_t best_of(std::size_t b) const {
-    Block<int> totals{};
+    Block<Score> totals{};
     each(scores_, [&](const auto& part) { add_points(part, b, totals); });
-    int top = -1;
+    Score top = -1;
     for (std::size_t i = 0; i < kBlock; ++i) {
       totals[i] |= feasible_[b][i] - 1;
       top = std::max(top, totals[i]);

@@ -12,6 +12,9 @@
 
 namespace ecache {
 
+template <class T>
+inline const T kEmpty{};
+
 struct Options {
   bool cache = true;                 // Off: each pod is a class of its own, and no per-node verdict is kept.
   std::size_t budget = 512U << 20U;  // Bytes that the cache may keep.

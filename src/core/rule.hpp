@@ -6,7 +6,6 @@
 #include <limits>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -18,20 +17,23 @@ namespace ecache {
 
 using NoKey = std::monostate;  // For a rule that treats all pods alike.
 
-// Where a topology puts a node. One that lacks the label is still in a domain, which its rule is free to ignore.
+// Where a topology puts a node, if anywhere. A node may be put in a domain although it lacks the label for one.
 struct Domain {
-  std::string_view name;
+  std::optional<std::string_view> name{};
   bool labelled = true;
 
   bool operator==(const Domain&) const = default;
 };
 
+// As a tally's count: the node is not eligible, and a domain of such nodes does not exist. No other count is negative.
+inline constexpr int kNotCounted = -1;
+
 // A tally, as seen from one node.
 template <class Count>
 struct Place {
-  bool labelled;
-  bool counted;  // The tally's count() gave a number for this node.
-  Count sum;     // Over the node's domain.
+  bool labelled;  // Without it, the sum means nothing.
+  bool counted;
+  Count sum;  // Over the node's domain.
 };
 
 // The lowest and highest raw score among the feasible nodes.
@@ -61,35 +63,17 @@ using ViewOf = decltype(view_parameter(Function));
 template <auto Function>
 using ReadsOf = typename ViewOf<Function>::Declaration;
 
-// A local rule's one function of a node: refuses() for a filter, score() for a score.
+// The one function of a node that is evaluated: a local filter's refuses(), a local score's score(), a tally's count().
 template <class Rule>
 inline constexpr auto kJudge = [] {
   if constexpr (requires { &Rule::refuses; }) {
     return &Rule::refuses;
-  } else {
+  } else if constexpr (requires { &Rule::score; }) {
     return &Rule::score;
+  } else {
+    return &Rule::count;
   }
 }();
-
-inline std::size_t mix(std::size_t seed, std::size_t hash) {
-  return (std::rotl(seed, 23) ^ hash) * 0x9e3779b97f4a7c15U;
-}
-
-// A key has a std::hash, or a hash_value() beside it, or is a range of such things.
-template <class T>
-std::size_t hash_of(const T& value) {
-  if constexpr (requires { std::hash<T>{}(value); }) {
-    return std::hash<T>{}(value);
-  } else if constexpr (requires { value.has_value(); }) {
-    return value ? hash_of(*value) + 1 : 0;
-  } else if constexpr (std::ranges::range<T>) {
-    std::size_t hash = 0;
-    for (const auto& item : value) hash = mix(hash + 1, hash_of(item));
-    return hash;
-  } else {
-    return hash_value(value);
-  }
-}
 
 // Where a rule has nothing to say about a pod, it abstains: a local rule with no key, a tally rule with no terms.
 template <class Rule>

@@ -60,21 +60,34 @@ class Table {
   std::vector<bool> seen_;
 };
 
-// One local rule's result for one key, on every node.
+// One local rule's results for one key, or one tally's counts, on every node.
 template <class State, class Rule>
 class Results final : public Table<State> {
   using NodeView = ViewOf<kJudge<Rule>>;
   using Result = std::invoke_result_t<decltype(kJudge<Rule>), typename Rule::Key, NodeView>;
-  using Value = std::conditional_t<std::is_same_v<Result, bool>, std::uint8_t, Result>;
+  static constexpr Mask kFacets = State::reads(typename NodeView::Declaration{}) | State::template bits<Present>();
 
  public:
   using Key = typename Rule::Key;
-  static constexpr bool kVerdicts = true;  // What a scheduler without a cache does not keep.
+  using Value = std::conditional_t<std::is_same_v<Result, bool>, std::uint8_t, Result>;
+  static constexpr bool kVerdicts = !requires { &Rule::count; };  // What a scheduler without a cache does not keep.
+  static_assert(kVerdicts || NodeView::kOnlyNode, "a tally reads only the node");
 
-  explicit Results(Key key) : Table<State>(State::reads(typename NodeView::Declaration{})), key_(std::move(key)) {}
+  explicit Results(Key key) : Table<State>(kFacets), key_(std::move(key)), reads_(kVerdicts ? Reads() : reads(key_)) {}
+
+  // Of a topical facet, only the topics that a tally names, if it names any (INV-TOPIC).
+  static Reads reads(const Key& key) {
+    Reads reads;
+    if constexpr (requires { Rule::topics(key); }) {
+      for (const Topic topic : Rule::topics(key)) reads.push_back({kFacets & State::topical(), topic});
+    }
+    reads.push_back({reads.empty() ? kFacets : kFacets & ~State::topical()});
+    return reads;
+  }
 
   const Key& key() const { return key_; }
   const Block<Value>& block(std::size_t b) const { return values_[b]; }
+  Revision changed() const { return std::max(changed_, this->widened()); }
   std::size_t bytes() const override { return sizeof(*this) + bytes_of(values_, objects_); }
 
   std::size_t catch_up(const State& state, Revision since) override {
@@ -82,7 +95,8 @@ class Results final : public Table<State> {
     if constexpr (!NodeView::kOnlyNode) objects_.resize(state.slots());
     if (!state.journal().remembers(since)) return scan(state);
     std::size_t evaluations = 0;
-    for (const Slot node : this->stale_nodes(state, since)) evaluations += evaluate(state, node);
+    const auto matters = [&](const Change& change) { return kVerdicts || hit(reads_, change); };
+    for (const Slot node : this->stale_nodes(state, since, matters)) evaluations += evaluate(state, node);
     if constexpr (!NodeView::kOnlyNode) evaluations += follow_objects(state, since);
     return evaluations;
   }
@@ -92,7 +106,8 @@ class Results final : public Table<State> {
     Reads* log = NodeView::kOnlyNode ? nullptr : &objects_[node];
     if (log != nullptr) log->clear();
     if (!state.present(node)) return 0;
-    values_(node) = kJudge<Rule>(key_, state.template view<NodeView>(node, log));
+    const Value value = kJudge<Rule>(key_, state.template view<NodeView>(node, log));
+    if (std::exchange(values_(node), value) != value) changed_ = state.revision();
     return 1;
   }
 
@@ -137,6 +152,8 @@ class Results final : public Table<State> {
   }
 
   Key key_;
+  Reads reads_;
+  Revision changed_ = 0;
   PerNode<Value> values_;
   std::vector<Reads> objects_;  // By node: the objects that its result came from.
 };

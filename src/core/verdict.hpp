@@ -80,11 +80,11 @@ Verdict verdict_of(const auto& ranking, const State& state, Detail detail) {
   if (!ranking.best()) verdict.refusal = refusal_of(ranking, state, unused);
   if (verdict.refusal && detail == Detail::kScores) return verdict;
 
-  PerNode<int> totals;
+  PerNode<Score> totals;
   totals.resize(state.blocks());
   std::vector<NodeDetail> details(detail == Detail::kRules ? state.slots() : 0);
   ranking.each_score([&]<class P>(const P& part) {
-    const PerNode<int> before = details.empty() ? PerNode<int>() : totals;
+    const PerNode<Score> before = details.empty() ? PerNode<Score>() : totals;
     for (std::size_t b = 0; b < totals.size(); ++b) ranking.add_points(part, b, totals[b]);
     for (Slot node = 0; node < details.size(); ++node) {
       if (ranking.fits(node)) details[node].points.emplace_back(P::Rule::kName, totals(node) - before(node));

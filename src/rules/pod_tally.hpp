@@ -1,7 +1,6 @@
 // The tally behind pod affinity, in both directions: the pods that our terms cover, or that carry a term covering us.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "rules/topology.hpp"
@@ -46,7 +45,6 @@ struct Cover {
 
 struct PodTally {
   struct Key {
-    ByLabel::Key topology;
     std::vector<Cover> all_of;  // Counts the pods that all of these cover,
     Interned<PodTerm> carried;  // or else how often pods carry this.
     std::uint64_t marks = 0;
@@ -55,21 +53,18 @@ struct PodTally {
   };
   using Topology = ByLabel;
 
-  static Key covered_by(const Symbol& topology, std::vector<Cover> all_of) {
-    return marked({{topology}, std::move(all_of), {}});
-  }
-  static Key carrying(const Interned<PodTerm>& term) { return marked({{term->topology}, {}, term}); }
+  static Key covered_by(std::vector<Cover> all_of) { return marked({std::move(all_of), {}}); }
+  static Key carrying(const Interned<PodTerm>& term) { return marked({{}, term}); }
 
   static std::vector<Topic> topics(const Key& key) {
     return key.carried ? std::vector{topic_of(key.carried.hash())} : anchors(key.all_of[0].term->selector);
   }
 
-  static std::optional<int> count(const Key& key, View<Pods, Labels> node) {
-    const int count = count_pods(node.get<Pods>(), key.marks, [&](const Pod& pod) -> int {
+  static int count(const Key& key, View<Pods> node) {
+    return count_pods(node.get<Pods>(), key.marks, [&](const Pod& pod) -> int {
       if (key.carried) return static_cast<int>(std::ranges::count(*pod.terms, key.carried));
       return std::ranges::all_of(key.all_of, [&](const Cover& cover) { return cover.covers(pod); });
     });
-    return count > 0 && value_of(*node.get<Labels>(), key.topology.label) != nullptr ? count : 0;
   }
 
  private:

@@ -1,7 +1,6 @@
 // The tally behind topology spreading: matching pods, on the nodes that are eligible.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "rules/topology.hpp"
@@ -10,7 +9,6 @@ namespace ecache::kube {
 
 struct SpreadTally {
   struct Key {
-    ByLabel::Key topology;
     Symbol space;
     Selector selector;
     std::uint64_t marks = 0;
@@ -29,8 +27,7 @@ struct SpreadTally {
     for (const Constraint& other : *pod.constraints) {
       if (other.hard == constraint.hard) labels.push_back(other.topology);
     }
-    return {.topology = {constraint.topology, !constraint.hard && constraint.topology == kHostname},
-            .space = pod.space,
+    return {.space = pod.space,
             .selector = constraint.selector,
             .marks = marks_of(anchors(constraint.selector)),
             .labels = std::move(labels),
@@ -41,12 +38,12 @@ struct SpreadTally {
 
   static std::vector<Topic> topics(const Key& key) { return anchors(key.selector); }
 
-  static std::optional<int> count(const Key& key, View<Pods, Labels, Taints, Name> node) {
+  static int count(const Key& key, View<Pods, Labels, Taints, Name> node) {
     const LabelSet& labels = *node.get<Labels>();
     if (std::ranges::any_of(key.labels, [&](const Symbol& label) { return value_of(labels, label) == nullptr; }) ||
         !admits(key.nodes, labels, node.get<Name>()) ||
         (key.honours_taints && barred(key.tolerations, node.get<Taints>()))) {
-      return std::nullopt;
+      return kNotCounted;
     }
     return count_pods(node.get<Pods>(), key.marks, [&](const Pod& pod) {
       return key.selector && pod.space == key.space && !pod.terminating && matches(key.selector, *pod.labels);

@@ -7,19 +7,26 @@
 
 namespace ecache::kube {
 
-// Nodes are grouped by the value of a label. With `each_alone`, only by whether they have it.
+// Nodes are grouped by the value of a label.
 struct ByLabel {
+  enum class Mode : std::uint8_t {
+    kValue,      // A node without the label is in no domain.
+    kOrEmpty,    // It is in the domain of the empty value.
+    kEachAlone,  // Every node is a domain, whatever its label.
+  };
+
   struct Key {
     Symbol label;
-    bool each_alone = false;
+    Mode mode = Mode::kValue;
 
     bool operator==(const Key&) const = default;
   };
 
   static Domain domain(const Key& key, View<Labels, Name> node) {
     const Symbol* value = value_of(*node.get<Labels>(), key.label);
-    if (key.each_alone) return {node.get<Name>(), value != nullptr};
-    return value != nullptr ? Domain{**value} : Domain{"", false};
+    if (key.mode == Mode::kEachAlone) return {node.get<Name>(), value != nullptr};
+    if (value != nullptr) return {**value};
+    return key.mode == Mode::kOrEmpty ? Domain{"", false} : Domain{};
   }
 };
 

@@ -14,6 +14,7 @@ struct Affinity {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
     bool covers_itself;
 
     bool operator==(const Term&) const = default;
@@ -27,7 +28,7 @@ struct Affinity {
     }
     const bool itself = std::ranges::all_of(covers, [&](const Cover& cover) { return cover.covers(pod); });
     Key terms;
-    for (const Cover& cover : covers) terms.push_back({Tally::covered_by(cover.term->topology, covers), itself});
+    for (const Cover& cover : covers) terms.push_back({Tally::covered_by(covers), {cover.term->topology}, itself});
     return terms;
   }
 

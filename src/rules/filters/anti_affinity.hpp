@@ -14,6 +14,7 @@ struct KeepsApart {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
 
     bool operator==(const Term&) const = default;
   };
@@ -31,7 +32,7 @@ struct AntiAffinity : KeepsApart {
   static Key key(const Pod& pod, View<Namespaces> cluster) {
     Key terms;
     for (const Interned<PodTerm>& term : *pod.terms) {
-      if (repels(*term)) terms.push_back({Tally::covered_by(term->topology, {Cover::of(term, cluster)})});
+      if (repels(*term)) terms.push_back({Tally::covered_by({Cover::of(term, cluster)}), {term->topology}});
     }
     return terms;
   }
@@ -43,7 +44,8 @@ struct Repelled : KeepsApart {
 
   static Key key(const Pod& pod, View<LiveTerms, Namespaces> cluster) {
     Key terms;
-    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, repels)) terms.push_back({Tally::carrying(term)});
+    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, repels))
+      terms.push_back({Tally::carrying(term), {term->topology}});
     return terms;
   }
 };

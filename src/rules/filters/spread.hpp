@@ -15,6 +15,7 @@ struct Spread {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
     int room;  // maxSkew, less one if the pod itself counts.
     int min_domains;
 
@@ -26,7 +27,8 @@ struct Spread {
     Key terms;
     for (const Constraint& c : *pod.constraints) {
       if (c.hard)
-        terms.push_back({Tally::of(pod, c), c.max_skew - (matches(c.selector, *pod.labels) ? 1 : 0), c.min_domains});
+        terms.push_back(
+            {Tally::of(pod, c), {c.topology}, c.max_skew - (matches(c.selector, *pod.labels) ? 1 : 0), c.min_domains});
     }
     return terms;
   }

@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/rule.hpp"
+#include "core/hash.hpp"
+#include "core/report.hpp"
 
 namespace ecache::kube {
 

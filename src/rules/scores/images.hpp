@@ -12,18 +12,13 @@ namespace ecache::kube {
 
 // A tally, so that a node that joins or pulls an image changes a figure and not every node's result.
 struct ImageTally {
-  struct Key {
-    ByLabel::Key topology;
-    Symbol image;
-
-    bool operator==(const Key&) const = default;
-  };
+  using Key = Symbol;
   using Topology = ByLabel;
 
-  static std::optional<std::int64_t> count(const Key& key, View<Images> node) {
+  static std::int64_t count(const Key& image, View<Images> node) {
     const std::vector<Image>& held = *node.get<Images>();
-    const auto found = std::ranges::find(held, key.image, &Image::name);
-    return found == held.end() ? std::nullopt : std::optional(found->size);
+    const auto found = std::ranges::find(held, image, &Image::name);
+    return found == held.end() ? kNotCounted : found->size;
   }
 };
 
@@ -34,6 +29,7 @@ struct ImageLocality {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
     std::size_t containers;  // Of the pod.
 
     bool operator==(const Term&) const = default;
@@ -43,7 +39,8 @@ struct ImageLocality {
   static Key key(const Pod& pod, View<HeldImages> cluster) {
     Key terms;
     for (const Symbol& image : *pod.images) {
-      if (!cluster.get<HeldImages>(image).empty()) terms.push_back({{{kHostname, true}, image}, pod.images->size()});
+      if (!cluster.get<HeldImages>(image).empty())
+        terms.push_back({image, {kHostname, ByLabel::Mode::kEachAlone}, pod.images->size()});
     }
     return terms;
   }

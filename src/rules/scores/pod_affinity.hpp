@@ -14,6 +14,7 @@ struct PreferredPods {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
     int weight;
 
     bool operator==(const Term&) const = default;
@@ -24,10 +25,10 @@ struct PreferredPods {
     Key terms;
     for (const Interned<PodTerm>& term : *pod.terms) {
       if (term->kind != PodTerm::Kind::kPreference) continue;
-      terms.push_back({Tally::covered_by(term->topology, {Cover::of(term, cluster)}), term->weight});
+      terms.push_back({Tally::covered_by({Cover::of(term, cluster)}), {term->topology}, term->weight});
     }
     for (const Interned<PodTerm>& term : terms_covering(pod, cluster, &PodTerm::weight)) {
-      terms.push_back({Tally::carrying(term), term->weight});
+      terms.push_back({Tally::carrying(term), {term->topology}, term->weight});
     }
     return terms;
   }

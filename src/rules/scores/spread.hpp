@@ -16,6 +16,7 @@ struct EvenSpread {
 
   struct Term {
     Tally::Key tally;
+    ByLabel::Key topology;
     int max_skew;
 
     bool operator==(const Term&) const = default;
@@ -25,13 +26,12 @@ struct EvenSpread {
   static Key key(const Pod& pod, View<Services, Owners> cluster) {
     Key terms;
     for (const Constraint& c : *pod.constraints) {
-      if (!c.hard) terms.push_back({Tally::of(pod, c), c.max_skew});
+      if (!c.hard) terms.push_back({Tally::of(pod, c), topology(c.topology), c.max_skew});
     }
     if (pod.constraints) return terms;
     if (const Selector selector = default_selector(pod, cluster)) {
-      terms.reserve(2);
-      terms.push_back({Tally::of(pod, {.topology = kHostname, .selector = selector}), 3});
-      terms.push_back({Tally::of(pod, {.topology = kZone, .selector = selector}), 5});
+      const Tally::Key tally = Tally::of(pod, {.topology = {}, .selector = selector});
+      terms = {{tally, topology(kHostname), 3}, {tally, topology(kZone), 5}};
     }
     return terms;
   }
@@ -53,6 +53,10 @@ struct EvenSpread {
   }
 
  private:
+  static ByLabel::Key topology(const Symbol& label) {
+    return {label, label == kHostname ? ByLabel::Mode::kEachAlone : ByLabel::Mode::kOrEmpty};
+  }
+
   static Selector default_selector(const Pod& pod, View<Services, Owners> cluster) {
     const Selector& owner = pod.owner ? cluster.get<Owners>(pod.owner) : kEmpty<Selector>;
     std::vector<Requirement> all;
