@@ -58,17 +58,12 @@ struct Apart {
       using Key = NoKey;
       static Domain domain(const Key& /*none*/, View<Zone> node) { return {node.get<Zone>()}; }
     };
-    struct Key {
-      NoKey topology;
-
-      bool operator==(const Key&) const = default;
-      friend std::size_t hash_value(const Key& /*key*/) { return 0; }
-    };
-    static std::optional<int> count(const Key& /*key*/, View<Loners> node) { return node.get<Loners>(); }
+    using Key = NoKey;
+    static int count(const Key& /*none*/, View<Loners> node) { return node.get<Loners>(); }
   };
 
   struct Term {
-    Tally::Key tally;
+    NoKey tally, topology;
 
     bool operator==(const Term&) const = default;
     friend std::size_t hash_value(const Term& /*term*/) { return 0; }
