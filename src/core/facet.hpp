@@ -6,6 +6,7 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <variant>
 
 #include "core/cow.hpp"
 #include "core/journal.hpp"
@@ -14,6 +15,8 @@ namespace ecache {
 
 template <class... Ts>
 struct List {};
+
+using NoKey = std::monostate;  // For a rule that treats all pods alike.
 
 enum Direction : std::uint8_t { kSame = 0, kGrew = 1, kShrank = 2, kChanged = kGrew | kShrank };
 

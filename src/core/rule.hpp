@@ -8,14 +8,11 @@
 #include <optional>
 #include <string>
 #include <tuple>
-#include <variant>
 
 #include "core/report.hpp"
 #include "core/state.hpp"
 
 namespace ecache {
-
-using NoKey = std::monostate;  // For a rule that treats all pods alike.
 
 // Where a topology puts a node, if anywhere. A node may be put in a domain although it lacks the label for one.
 struct Domain {
