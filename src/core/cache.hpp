@@ -9,6 +9,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <ranges>
 #include <typeinfo>
 #include <unordered_map>
 #include <vector>
@@ -35,7 +36,7 @@ class Cache {
     const Table<State>* address;  // For its key and its type, which never change.
     Mask facets;
     typename Sync::template var<std::unique_ptr<Table<State>>> table;
-    std::vector<std::shared_ptr<Entry>> inputs;  // A ranking's tables.
+    std::vector<std::shared_ptr<Entry>> inputs;  // A ranking's tables, each after those that it needs.
 
     // Written under the lock.
     Revision revision = kNever;
@@ -147,12 +148,12 @@ class Cache {
       ranking->inputs = std::move(tables.found);
       if (admit) keep(ranking, hash);
     }
-    // In this order, a table is evicted only after every ranking that needs it (CACHE-EVICT).
+    // In this order, a table is evicted only after everything that needs it (CACHE-EVICT).
     const auto touch = [&](const Entry& entry) {
       if (entry.kept) data.by_use.splice(data.by_use.end(), data.by_use, *entry.kept);
     };
     touch(*ranking);
-    for (const auto& input : ranking->inputs) touch(*input);
+    for (const auto& input : std::views::reverse(ranking->inputs)) touch(*input);
     return ranking;
   }
 

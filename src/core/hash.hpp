@@ -17,13 +17,15 @@ inline std::size_t mix(std::size_t seed, std::size_t hash) {
   return (std::rotl(seed, 23) ^ hash) * 0x9e3779b97f4a7c15U;
 }
 
-// A key has a std::hash, or a hash_value() beside it, or is an optional or a range of such things.
+// A key has a std::hash, or a hash_value() beside it, or is an optional, a pair or a range of such things.
 template <class T>
 std::size_t hash_of(const T& value) {
   if constexpr (requires { std::hash<T>{}(value); }) {
     return std::hash<T>{}(value);
   } else if constexpr (requires { value.has_value(); }) {
     return value ? hash_of(*value) + 1 : 0;
+  } else if constexpr (requires { value.second; }) {
+    return mix(mix(0, hash_of(value.first)), hash_of(value.second));
   } else if constexpr (std::ranges::range<T>) {
     std::size_t hash = 0;
     for (const auto& item : value) hash = mix(hash + 1, hash_of(item));

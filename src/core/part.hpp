@@ -13,7 +13,7 @@ namespace ecache {
 template <class Sums>
 struct Totals {
   const Sums& sums;
-  const std::vector<Sums>& all_terms;
+  const std::vector<const Sums*>& all_terms;
   const PerNode<std::uint8_t>& feasible;
   std::size_t cluster_size;
 
@@ -22,7 +22,7 @@ struct Totals {
   auto least() const { return sums.least(); }
   int feasible_domains() const { return sums.domains_among(feasible); }  // For scores only.
   bool all_terms_empty() const {
-    return std::ranges::all_of(all_terms, [](const Sums& term) { return term.most() == 0; });
+    return std::ranges::all_of(all_terms, [](const Sums* term) { return term->most() == 0; });
   }
 };
 
@@ -36,10 +36,10 @@ class Part {
 
   bool applies() const { return table_ != nullptr; }
   const auto& key() const { return table_->key(); }
-  bool refigure(const State& /*state*/, Revision /*since*/, const PerNode<std::uint8_t>& /*feasible*/) { return false; }
+  bool refigure(const State& /*state*/, const PerNode<std::uint8_t>& /*feasible*/) { return false; }
   void rescore(std::size_t /*block*/) {}
-  const auto& refusals(std::size_t b) const { return table_->block(b); }
-  const auto& raw(std::size_t b) const { return table_->block(b); }
+  const auto& refusals(std::size_t b) const { return table_->values()[b]; }
+  const auto& raw(std::size_t b) const { return table_->values()[b]; }
   std::size_t bytes() const { return 0; }
 
   // What could make this filter accept a node that it refuses.
@@ -65,7 +65,11 @@ class Part<State, R> {
   static constexpr int kLeftOut = std::numeric_limits<int>::min();
 
   Part(const Key& terms, auto& tables) : terms_(terms), figures_(terms.size()) {
-    for (const auto& term : terms) sums_.emplace_back(term, tables);
+    for (const auto& term : terms) {
+      const auto& counts = tables.template need<typename Sums::Counts>(term.tally);
+      const auto& domains = tables.template need<typename Sums::Domains>(term.topology);
+      sums_.push_back(&tables.template need<Sums>({&counts, &domains}));
+    }
   }
 
   bool applies() const { return !terms_.empty(); }
@@ -73,13 +77,12 @@ class Part<State, R> {
   const Block<int>& raw(std::size_t b) const { return raw_[b]; }
   std::size_t bytes() const { return bytes_of(raw_, terms_); }
 
-  // Returns whether a sum or a figure moved, which can change the answer on any node (INV-FIGURE).
-  bool refigure(const State& state, Revision since, const PerNode<std::uint8_t>& feasible) {
+  // Returns whether a figure moved, which can change the answer on any node (INV-FIGURE).
+  bool refigure(const State& state, const PerNode<std::uint8_t>& feasible) {
     if constexpr (requires { Rule::kWeight; }) raw_.resize(state.blocks());
     bool moved = false;
-    for (Sums& sums : sums_) moved |= sums.add_up(since);
     for (std::size_t t = 0; t < terms_.size(); ++t) {
-      const Figure figure = Rule::figure(terms_[t], Totals<Sums>{sums_[t], sums_, feasible, state.nodes()});
+      const Figure figure = Rule::figure(terms_[t], Totals<Sums>{*sums_[t], sums_, feasible, state.nodes()});
       moved |= Figure(figures_[t]) != figure;
       figures_[t] = figure;
     }
@@ -89,8 +92,8 @@ class Part<State, R> {
   // A node is refused for the reason of the first term that refuses it.
   Block<std::uint8_t> refusals(std::size_t b) const {
     Block<std::uint8_t> codes{};
-    each_term(b, [&](std::size_t i, const auto&... term) {
-      const std::uint8_t code = Rule::refuses(term...);
+    each_term(b, [&](std::size_t i, Figure figure, auto place) {
+      const std::uint8_t code = Rule::refuses(figure, place);
       codes[i] = codes[i] != 0 ? codes[i] : code;
     });
     return codes;
@@ -98,8 +101,8 @@ class Part<State, R> {
 
   // A node's raw score is made from the sum over the terms.
   void rescore(std::size_t b) {
-    Block<decltype(Rule::score(terms_[0], Figure{}, {}))> sums{};
-    each_term(b, [&](std::size_t i, const auto&... term) { sums[i] += Rule::score(term...); });
+    Block<decltype(Rule::score(Figure{}, {}))> sums{};
+    each_term(b, [&](std::size_t i, Figure figure, auto place) { sums[i] += Rule::score(figure, place); });
     Block<int> raw;
     for (std::size_t i = 0; i < kBlock; ++i) {
       const bool ranked = !std::isnan(sums[i]);
@@ -138,13 +141,12 @@ class Part<State, R> {
   void each_term(std::size_t b, const auto& visit) const {
     for (std::size_t t = 0; t < terms_.size(); ++t) {
       const Figure figure = figures_[t];
-      const auto& term = terms_[t];
-      sums_[t].each_place(b, [&](std::size_t i, auto place) { visit(i, term, figure, place); });
+      sums_[t]->each_place(b, [&](std::size_t i, auto place) { visit(i, figure, place); });
     }
   }
 
   const Key& terms_;
-  std::vector<Sums> sums_;
+  std::vector<const Sums*> sums_;
   std::vector<Figure> figures_;
   PerNode<int> raw_;
 };

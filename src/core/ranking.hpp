@@ -86,11 +86,11 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
   std::size_t catch_up(const State& state, Revision since) override {
     find_stale_blocks(state, since);
     vectorised([&] {
-      refigure(filters_, state, since);
+      refigure(filters_, state);
       for (const std::size_t b : stale_) filter(state, b);
     });
     vectorised([&] {
-      refigure(scores_, state, since);
+      refigure(scores_, state);
       each(scores_, [&](auto& part) { measure(part); });
     });
     if (std::exchange(rescaled_, false)) all_stale();
@@ -135,9 +135,9 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
     std::iota(stale_.begin(), stale_.end(), 0);
   }
 
-  void refigure(auto& parts, const State& state, Revision since) {
+  void refigure(auto& parts, const State& state) {
     each(parts, [&](auto& part) {
-      if (part.refigure(state, since, feasible_)) all_stale();
+      if (part.refigure(state, feasible_)) all_stale();
     });
   }
 

@@ -86,8 +86,8 @@ class Results final : public Table<State> {
   }
 
   const Key& key() const { return key_; }
-  const Block<Value>& block(std::size_t b) const { return values_[b]; }
-  Revision changed() const { return std::max(changed_, this->widened()); }
+  const PerNode<Value>& values() const { return values_; }
+  bool follows(const Change& change) const { return kVerdicts || hit(reads_, change); }
   std::size_t bytes() const override { return sizeof(*this) + bytes_of(values_, objects_); }
 
   std::size_t catch_up(const State& state, Revision since) override {
@@ -95,7 +95,7 @@ class Results final : public Table<State> {
     if constexpr (!NodeView::kOnlyNode) objects_.resize(state.slots());
     if (!state.journal().remembers(since)) return scan(state);
     std::size_t evaluations = 0;
-    const auto matters = [&](const Change& change) { return kVerdicts || hit(reads_, change); };
+    const auto matters = [&](const Change& change) { return follows(change); };
     for (const Slot node : this->stale_nodes(state, since, matters)) evaluations += evaluate(state, node);
     if constexpr (!NodeView::kOnlyNode) evaluations += follow_objects(state, since);
     return evaluations;
@@ -106,8 +106,7 @@ class Results final : public Table<State> {
     Reads* log = NodeView::kOnlyNode ? nullptr : &objects_[node];
     if (log != nullptr) log->clear();
     if (!state.present(node)) return 0;
-    const Value value = kJudge<Rule>(key_, state.template view<NodeView>(node, log));
-    if (std::exchange(values_(node), value) != value) changed_ = state.revision();
+    values_(node) = kJudge<Rule>(key_, state.template view<NodeView>(node, log));
     return 1;
   }
 
@@ -153,7 +152,6 @@ class Results final : public Table<State> {
 
   Key key_;
   Reads reads_;
-  Revision changed_ = 0;
   PerNode<Value> values_;
   std::vector<Reads> objects_;  // By node: the objects that its result came from.
 };

@@ -60,73 +60,78 @@ class Partition final : public Table<State> {
   std::size_t members_ = 0;
 };
 
-// One term's counts, summed over its topology. Where each node is a domain of its own, the counts are the sums.
+// A tally's counts, summed over a topology. Where each node is a domain of its own, the counts are the sums.
 template <class State, class Kind>
-class Sums {
-  using Counts = Results<State, Kind>;
-  using Domains = Partition<State, typename Kind::Topology>;
-  using Count = typename Counts::Value;
-  static constexpr std::size_t kFew = 8;  // Up to here, a vector pass for each domain beats a look-up for each node.
+class Sums final : public Table<State> {
+  using Topology = typename Kind::Topology;
 
  public:
-  Sums(const auto& term, auto& tables)
-      : counts_(&tables.template need<Counts>(term.tally)), partition_(&tables.template need<Domains>(term.topology)) {}
+  using Counts = Results<State, Kind>;
+  using Domains = Partition<State, Topology>;
+  using Count = typename Counts::Value;
+  using Key = std::pair<const Counts*, const Domains*>;  // They catch up first, and outlive the sums.
+  static constexpr bool kVerdicts = false;
+
+  explicit Sums(Key key)
+      : Table<State>(key.first->facets() | key.second->facets()),
+        key_(key),
+        counts_(*key.first),
+        partition_(*key.second) {}
 
   static Reads reads(const auto& term) {
     Reads reads = Counts::reads(term.tally);
-    reads.push_back({State::reads(ReadsOf<&Kind::Topology::domain>{})});
+    reads.push_back({State::reads(ReadsOf<&Topology::domain>{})});
     return reads;
   }
 
   // Whether the node adds the same to the same domain in both states.
   static bool same(const auto& term, Slot node, const State& one, const State& other) {
     const auto share = [&](const State& state) {
-      return std::tuple(
-          state.present(node), Kind::count(term.tally, state.template view<ViewOf<&Kind::count>>(node)),
-          Kind::Topology::domain(term.topology, state.template view<ViewOf<&Kind::Topology::domain>>(node)));
+      return std::tuple(state.present(node), Kind::count(term.tally, state.template view<ViewOf<&Kind::count>>(node)),
+                        Topology::domain(term.topology, state.template view<ViewOf<&Topology::domain>>(node)));
     };
     return share(one) == share(other);
   }
 
-  // Returns whether the sum of a domain that several nodes may share has moved (INV-DOMAIN).
-  bool add_up(Revision since) {
-    if (since != kNever && std::max(counts_->changed(), partition_->widened()) <= since) return false;
-    const std::vector<Count> before = std::exchange(sums_, {});
-    if (partition_->each_alone()) return !before.empty();
-    sums_.assign(partition_->limit(), kNotCounted);
-    if (sums_.size() > kFew) {
-      each_node([&](std::size_t /*b*/, std::size_t /*i*/, std::uint32_t domain, Count count) {
-        if (count != kNotCounted) sums_[domain] = std::max<Count>(sums_[domain], 0) + count;
-      });
+  const Key& key() const { return key_; }
+  std::size_t bytes() const override { return sizeof(*this) + bytes_of(added_, sums_); }
+
+  // A sum that moves does so for every node of its domain (INV-DOMAIN).
+  std::size_t catch_up(const State& state, Revision since) override {
+    if (since == kNever || partition_.widened() > since) {
+      since = kNever;
+      sums_.assign(partition_.each_alone() ? 0 : partition_.limit(), {});
+      added_.clear();
     }
-    for (std::uint32_t wanted = 1; sums_.size() <= kFew && wanted < sums_.size(); ++wanted) {
-      Count sum = 0, most = kNotCounted;
-      each_node([&](std::size_t /*b*/, std::size_t /*i*/, std::uint32_t domain, Count count) {
-        const Count share = count | -Count{domain != wanted};  // kNotCounted, unless it is in the domain.
-        sum += std::max<Count>(share, 0);
-        most = std::max(most, share);
-      });
-      sums_[wanted] = most == kNotCounted ? kNotCounted : sum;
+    if (sums_.empty()) return 0;
+    added_.resize(state.slots(), kNotCounted);
+    for (const Slot node : this->stale_nodes(state, since, [&](const Change& c) { return counts_.follows(c); })) {
+      const Count now = counts_.values()(node), old = std::exchange(added_[node], now);
+      if (now == old || partition_.domains()(node) == Domains::kNone) continue;
+      Sum& sum = sums_[partition_.domains()(node)];
+      sum.count += std::max<Count>(now, 0) - std::max<Count>(old, 0);
+      sum.nodes += (now != kNotCounted ? 1 : 0) - (old != kNotCounted ? 1 : 0);
+      this->widen(state);
     }
-    sums_[Domains::kNone] = kNotCounted;
-    return sums_ != before;
+    return 0;
   }
 
   void each_place(std::size_t b, const auto& visit) const {
-    const Block<Count>& counts = counts_->block(b);
-    const Block<std::uint32_t>& domains = partition_->domains()[b];
-    Block<Count> sums = counts;
+    constexpr std::size_t kFew = 8;  // Up to here, a vector pass for each domain beats a look-up for each node.
+    const Block<Count>& counts = counts_.values()[b];
+    const Block<std::uint32_t>& domains = partition_.domains()[b];
+    const Block<std::uint8_t>& labelled = partition_.labelled(b);
+    Block<Count> sums;
+    for (std::size_t i = 0; i < kBlock; ++i) sums[i] = std::max<Count>(counts[i], 0);
     if (sums_.size() > kFew) {
-      for (std::size_t i = 0; i < kBlock; ++i) sums[i] = sums_[domains[i]];
+      for (std::size_t i = 0; i < kBlock; ++i) sums[i] = sums_[domains[i]].count;
     }
     for (std::uint32_t domain = 1; sums_.size() <= kFew && domain < sums_.size(); ++domain) {
-      const Count sum = sums_[domain];
+      const Count sum = sums_[domain].count;
       for (std::size_t i = 0; i < kBlock; ++i) sums[i] = domains[i] == domain ? sum : sums[i];
     }
-    const Block<std::uint8_t>& labelled = partition_->labelled(b);
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      visit(i, Place<Count>{labelled[i] != 0, counts[i] != kNotCounted, std::max<Count>(sums[i], 0)});
-    }
+    for (std::size_t i = 0; i < kBlock; ++i)
+      visit(i, Place<Count>{labelled[i] != 0, counts[i] != kNotCounted, sums[i]});
   }
 
   // These range over the domains that have a counted node.
@@ -145,40 +150,43 @@ class Sums {
   int domains_among(const PerNode<std::uint8_t>& nodes) const {
     int found = 0;
     if (sums_.empty()) {
-      each_node([&](std::size_t b, std::size_t i, std::uint32_t domain, Count count) {
-        found += nodes[b][i] & (domain != Domains::kNone) & (count != kNotCounted);
-      });
+      each_lone_sum(
+          [&](std::size_t b, std::size_t i, Count sum) { found += nodes[b][i] & (sum != kNotCounted ? 1 : 0); });
       return found;
     }
-    std::vector<Count> unseen = sums_;
-    for (Slot node = 0, all = domains(); node < nodes.size() * kBlock && std::cmp_less(found, all); ++node) {
-      if (nodes(node) == 0 || counts_->block(node / kBlock)[node % kBlock] == kNotCounted) continue;
-      found += std::exchange(unseen[partition_->domains()(node)], kNotCounted) != kNotCounted ? 1 : 0;
+    std::vector<Sum> unseen = sums_;
+    for (Slot node = 0, all = domains(); node < added_.size() && std::cmp_less(found, all); ++node) {
+      if (nodes(node) == 0 || added_[node] == kNotCounted) continue;
+      found += std::exchange(unseen[partition_.domains()(node)].nodes, 0) > 0 ? 1 : 0;
     }
     return found;
   }
 
  private:
-  void each_node(const auto& visit) const {
-    const PerNode<std::uint32_t>& domains = partition_->domains();
-    for (std::size_t b = 0; b < domains.size(); ++b) {
-      const Block<Count>& counts = counts_->block(b);
-      for (std::size_t i = 0; i < kBlock; ++i) visit(b, i, domains[b][i], counts[i]);
+  struct Sum {
+    Count count = 0;
+    int nodes = 0;  // That are counted.
+  };
+
+  void each_lone_sum(const auto& visit) const {
+    const PerNode<std::uint32_t>& domains = partition_.domains();
+    const PerNode<Count>& counts = counts_.values();
+    for (std::size_t b = 0; b < std::min(domains.size(), counts.size()); ++b) {
+      for (std::size_t i = 0; i < kBlock; ++i) visit(b, i, counts[b][i] | -Count{domains[b][i] == Domains::kNone});
     }
   }
 
   auto fold(auto result, const auto& with) const {
-    for (const Count sum : sums_) result = with(result, sum);
-    if (!sums_.empty()) return result;
-    each_node([&](std::size_t /*b*/, std::size_t /*i*/, std::uint32_t domain, Count count) {
-      result = with(result, count | -Count{domain == Domains::kNone});
-    });
+    for (const Sum& sum : sums_) result = with(result, sum.nodes > 0 ? sum.count : kNotCounted);
+    if (sums_.empty()) each_lone_sum([&](std::size_t, std::size_t, Count sum) { result = with(result, sum); });
     return result;
   }
 
-  const Counts* counts_;
-  const Domains* partition_;
-  std::vector<Count> sums_;  // By domain; kNotCounted for one with no counted node. Empty where each node is alone.
+  Key key_;
+  const Counts& counts_;
+  const Domains& partition_;
+  std::vector<Count> added_;  // By node: its count, as it stands in the sums.
+  std::vector<Sum> sums_;     // By domain. Empty where each node is alone.
 };
 
 }  // namespace ecache

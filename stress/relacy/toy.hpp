@@ -72,7 +72,7 @@ struct Apart {
 
   static Key key(const Pod& pod) { return Key(pod.loner ? 1 : 0); }
   static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
-  static bool refuses(const Term& /*term*/, NoKey /*figure*/, Place<int> node) { return node.sum > 0; }
+  static bool refuses(NoKey /*figure*/, Place<int> node) { return node.sum > 0; }
 };
 
 struct Profile {

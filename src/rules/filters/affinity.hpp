@@ -37,7 +37,7 @@ struct Affinity {
     return term.covers_itself && totals.all_terms_empty() ? 0 : 1;
   }
 
-  static bool refuses(const Term& /*term*/, int needed, Place<int> node) { return !node.labelled || node.sum < needed; }
+  static bool refuses(int needed, Place<int> node) { return !node.labelled || node.sum < needed; }
 };
 
 }  // namespace ecache::kube

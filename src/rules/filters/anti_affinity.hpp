@@ -21,7 +21,7 @@ struct KeepsApart {
   using Key = std::vector<Term>;
 
   static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
-  static bool refuses(const Term& /*term*/, NoKey /*figure*/, Place<int> node) { return node.labelled && node.sum > 0; }
+  static bool refuses(NoKey /*figure*/, Place<int> node) { return node.labelled && node.sum > 0; }
   static bool repels(const PodTerm& term) { return term.kind == PodTerm::Kind::kAntiAffinity; }
 };
 

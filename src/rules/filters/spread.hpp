@@ -27,19 +27,20 @@ struct Spread {
     Key terms;
     for (const Constraint& c : *pod.constraints) {
       if (c.hard)
-        terms.push_back(
-            {Tally::of(pod, c), {c.topology}, c.max_skew - (matches(c.selector, *pod.labels) ? 1 : 0), c.min_domains});
+        terms.push_back({Tally::of(pod, c), ByLabel::Key{c.topology},
+                         c.max_skew - (matches(c.selector, *pod.labels) ? 1 : 0), c.min_domains});
     }
     return terms;
   }
 
-  // The count of the emptiest domain.
+  // The most that a domain may count, before the pod joins it.
   static int figure(const Term& term, const auto& totals) {
-    return totals.domains() < term.min_domains ? 0 : totals.least();
+    const int least = totals.domains() < term.min_domains ? 0 : totals.least();
+    return least + std::min(term.room, std::numeric_limits<int>::max() - least);
   }
 
-  static std::uint8_t refuses(const Term& term, int least, Place<int> node) {
-    const std::uint8_t skewed = node.sum - least > term.room ? 2 : 0;
+  static std::uint8_t refuses(int most, Place<int> node) {
+    const std::uint8_t skewed = node.sum > most ? 2 : 0;
     return node.labelled ? skewed : 1;
   }
 };

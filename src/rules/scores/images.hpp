@@ -50,7 +50,7 @@ struct ImageLocality {
     return totals.domains() / std::max(static_cast<double>(totals.nodes()), 1.0);
   }
 
-  static double score(const Term& /*term*/, double share, Place<std::int64_t> node) {
+  static double score(double share, Place<std::int64_t> node) {
     return std::trunc(static_cast<double>(node.sum) * share);
   }
 

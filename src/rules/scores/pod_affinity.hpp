@@ -33,10 +33,8 @@ struct PreferredPods {
     return terms;
   }
 
-  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
-  static int score(const Term& term, NoKey /*figure*/, Place<int> node) {
-    return node.labelled ? term.weight * node.sum : 0;
-  }
+  static int figure(const Term& term, const auto& /*totals*/) { return term.weight; }
+  static int score(int weight, Place<int> node) { return weight * node.sum * static_cast<int>(node.labelled); }
   static int raw(const Key& /*terms*/, int sum) { return sum; }
 
   static int normalise(int raw, Range range) {

@@ -36,11 +36,19 @@ struct EvenSpread {
     return terms;
   }
 
-  // What one pod weighs. Without it a host, being smaller, would always count for less than a zone.
-  static double figure(const Term& /*term*/, const auto& totals) { return std::log(totals.feasible_domains() + 2); }
+  struct Line {
+    double slope, offset;
 
-  static double score(const Term& term, double weight, Place<int> node) {
-    const double score = node.sum * weight + (term.max_skew - 1);
+    bool operator==(const Line&) const = default;
+  };
+
+  // A pod weighs more where there are more domains, or a host, being small, would always count for less than a zone.
+  static Line figure(const Term& term, const auto& totals) {
+    return {std::log(totals.feasible_domains() + 2), term.max_skew - 1.0};
+  }
+
+  static double score(Line line, Place<int> node) {
+    const double score = node.sum * line.slope + line.offset;
     return node.counted ? (node.labelled ? score : 0) : kUnranked;
   }
 
