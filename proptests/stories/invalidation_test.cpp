@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "core/block.hpp"
 #include "proptests/lockstep/script.hpp"
 
 namespace ecache::lockstep {

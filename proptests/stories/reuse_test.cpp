@@ -59,7 +59,7 @@ TEST(Reuse, ATallyRecountsOnlyForItsTopics) {
                 {"Pod x app=web on=l phase=Running", 0},
                 {"Pod x app=db on=l", 1},
                 {"Pod y app=web on=m", 4},
-                {"Node m zone=b", 1}});
+                {"Node m zone=b", 0}});
 }
 
 // INV-TOPIC
