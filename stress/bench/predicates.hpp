@@ -23,12 +23,12 @@ class Tables {
   }
 
   template <class T>
-  const T& need(const typename T::Key& key, const auto&... more) {
+  const T& need(const typename T::Key& key) {
     std::vector<Held>& bucket = T::kVerdicts ? verdicts_ : kept_[{typeid(T), hash_of(key)}];
     auto held = T::kVerdicts ? bucket.end() : std::ranges::find_if(bucket, [&](const Held& other) {
       return static_cast<const T&>(*other.table).key() == key;
     });
-    if (held == bucket.end()) held = bucket.insert(held, {std::make_unique<T>(key, more...), kNever});
+    if (held == bucket.end()) held = bucket.insert(held, {std::make_unique<T>(key), kNever});
     const Revision since = std::exchange(held->revision, state_->revision());
     if (state_->changed_since(since, held->table->facets())) held->table->catch_up(*state_, since);
     needed_.push_back(held->table.get());
@@ -71,11 +71,11 @@ Evaluate walking(const typename Rule::Key& terms, const Cluster& state) {
   return [&terms, &state, totals](Slot node) -> Reasons {
     for (const auto& term : terms) {
       const auto domain = [&](Slot of) {
-        return kube::ByLabel::domain(term.tally.topology, state.view<ViewOf<&kube::ByLabel::domain>>(of));
+        return kube::ByLabel::domain(term.topology, state.view<ViewOf<&kube::ByLabel::domain>>(of));
       };
       const Domain here = domain(node);
       const int sum = any_pod(term.tally, state, [&](Slot other) { return domain(other) == here; }) ? 1 : 0;
-      if (const Reasons reasons = Rule::refuses(term, Rule::figure(term, totals), {here.labelled, true, sum})) {
+      if (const Reasons reasons = Rule::refuses(Rule::figure(term, totals), {here.name.has_value(), true, sum})) {
         return reasons;
       }
     }
