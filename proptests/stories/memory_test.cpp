@@ -78,6 +78,17 @@ TEST(Memory, EventsDoNotPileUpWhileNoWorkerRuns) {
   EXPECT_LT(growth([&](int i) { send(engine, fmt::format("Node n cpu={0}; Pod p{0}; -Pod p{0}", i)); }), kFlat);
 }
 
+// PROMISE-BOUNDED
+TEST(Memory, TheNumbersOfDomainsAreUsedAgain) {
+  Script s;
+  const auto bytes_after = [&](int first, int last) {
+    for (int zone = first; zone <= last; ++zone) s.tell(fmt::format("Node n zone={}", zone)).fits("Pod p repels=x");
+    return s.engine().stats().bytes;
+  };
+  const std::size_t early = bytes_after(1, 5);
+  EXPECT_EQ(bytes_after(6, 50), early);
+}
+
 // The event would re-key or wake every class, and makes every table stale. PROMISE-WRITERS
 TEST(Writers, AnEventDoesTheSameWhateverIsCachedOrParked) {
   const auto locks_taken = [](int classes) {

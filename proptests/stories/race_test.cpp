@@ -114,6 +114,17 @@ TEST(Race, AHarmlessEventSpoilsNothing) {
     EXPECT_EQ(at_every_moment(cluster.c_str(), event, racing_attempts), Outcomes{"p:m"}) << event;
 }
 
+// QUEUE-PASS
+TEST(Race, AClassSpoiledTwiceLetsOthersGoFirst) {
+  const auto edited_twice = [](Script& s, Race* race) {
+    const std::string first = s.attempt(race);
+    Race again{parse_one("Pod p app=b"), race->moment};
+    return first + ' ' + racing_attempts(s, &again);
+  };
+  EXPECT_TRUE(at_every_moment("Node n; Pod p; Pod q cpu=2", "Pod p app=a", edited_twice)
+                  .contains("p:spoiled p:spoiled q:n p:n"));
+}
+
 // Runs an attempt with many events at one moment. The model is left behind.
 Outcomes with_burst(const char* cluster, const std::string& events) {
   Outcomes outcomes;

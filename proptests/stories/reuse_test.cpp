@@ -107,6 +107,13 @@ TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain) {
 }
 
 // CACHE-ADMIT
+TEST(Admission, ARulesResultsAreKeptWhenItsKeyIsSeenAgain) {
+  Script s(kThreeNodes);
+  EXPECT_EQ(s.tell("Pod p cpu=7; Pod q cpu=8; Pod r cpu=9").attempts(), "p:refused q:refused r:refused");
+  EXPECT_EQ(s.engine().stats().evaluations, 2 * kScan + 3 * 3);  // The third runs only the rules that read requests.
+}
+
+// CACHE-ADMIT
 TEST(Admission, AClassWithASecondPodIsKeptAtOnce) {
   Script s(kThreeNodes);
   EXPECT_EQ(s.tell("Pod p; Pod q").attempts(), "p:l q:m");
