@@ -1,4 +1,6 @@
 // From JSON to the model's objects. The input is trusted to be what an API server would store.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -245,7 +247,7 @@ std::string owner(Field metadata, const std::string& space) {
     const std::string kind = reference["kind"].text();
     const std::string version = kind == "ReplicationController" ? "v1" : "apps/v1";
     if (reference["controller"].flag() && reference["apiVersion"].text() == version) {
-      return kind + "/" + space + "/" + reference["name"].text();
+      return fmt::format("{}/{}/{}", kind, space, reference["name"].text());
     }
   }
   return "";
