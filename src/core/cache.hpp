@@ -97,7 +97,8 @@ class Cache {
 
     template <class T>
     const T& need(const typename T::Key& key) {
-      const std::size_t hash = mix(std::hash<const void*>{}(&typeid(T)), hash_of(key)) & cache_.options_.hash_mask;
+      static const std::size_t kType = typeid(T).hash_code();
+      const std::size_t hash = mix(kType, hash_of(key)) & cache_.options_.hash_mask;
       std::shared_ptr<Entry> entry = cache_.template find<T>(key, hash);
       if (!entry) {
         entry = std::make_shared<Entry>(std::make_unique<T>(key));
