@@ -54,7 +54,7 @@ TEST(Formats, OfEvents) {
   ASSERT_TRUE(has(expected, R"({"pod":"default/p","scores":{"n":)"));
   for (const char* rewrite :
        {R"(sed 's/$/\r\n/' in)", R"(sed 's/^{/{\n  /; s/}$/\n}/' in)", R"(sed 's/^/---\n/' in)", R"(tr -d '\n' <in)",
-        R"(printf '\357\273\277'; cat in)", R"(echo '{"type":"BOOKMARK"}'; cat in)"}) {
+        "iconv -t UTF-16 in", R"(printf '\357\273\277'; cat in)", R"(echo '{"type":"BOOKMARK"}'; cat in)"}) {
     EXPECT_EQ(shell(fmt::format("({}) | ecache replay -", rewrite), {{"in", kEvents}}).out, expected) << rewrite;
   }
 }

@@ -44,6 +44,7 @@ TEST(Refusals, OfMisspeltAndMisplacedFields) {
       {pod("node_selector: {a: b}", "", "name: p, uid: u"), "must be spelled nodeSelector"},
       {pod("", "resource: {}"), "spec.containers[0].resource: must be spelled resources"},
       {pod("", "", "name: p, lables: {}"), "must be spelled labels"},
+      {pod("", "", "name: p, labels: {a: b}, example.com/c: d"), "metadata.example.com/c: does not belong here"},
       {pod("", "nodeSelector: {a: b}"), "spec.containers[0].nodeSelector: does not belong here"},
       {pod("", "resources: , requests: {cpu: 1}"), "spec.containers[0].requests: does not belong here"},
       {pod("", "resources: {cpu: 1}"), "resources.cpu: does not belong here"},

@@ -56,6 +56,7 @@ NodeTerm node_term_in(const Field& term) {
   const auto read_field = [&](const Field& item) {
     item["key"].one_of({"metadata.name"});
     item["operator"].one_of({"In", "NotIn"});
+    item["values"].at_most(1);
     return read(item);
   };
   NodeTerm made{Selector(term["matchExpressions"].list(read)), Selector(term["matchFields"].list(read_field))};

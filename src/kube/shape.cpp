@@ -158,7 +158,7 @@ struct Checker {
         return;
       }
       if (key->shape != nullptr && (key->matters || !stored)) check(value, *key->shape);
-      open = !stored && key->matters && (!value || name == "labels" || name == "nodeSelector") ? name : "";
+      open = !stored && key->matters && (!value || name == "nodeSelector") ? name : "";
     });
   }
 
@@ -168,7 +168,8 @@ struct Checker {
       if (key.matters && resembles(name, key.name)) value.fail(fmt::format("must be spelled {}", key.name));
       if (shape.closed) known.push_back(key.name);
     }
-    if (!name.empty() && kMisplaced.find(fmt::format(" {} ", name)) != std::string_view::npos) {
+    const bool label = name == "app" || name.find_first_of("./") != std::string_view::npos;
+    if ((label && !shape.keys.empty()) || kMisplaced.find(fmt::format(" {} ", name)) != std::string_view::npos) {
       value.fail("does not belong here; check its indentation");
     }
     if (!open.empty() && !value.is_mapping() && !value.is_list()) {

@@ -38,10 +38,12 @@ class Converter {
     next();
     out_ = '[';
     while (next() != YAML_STREAM_END_EVENT) {
-      next();
+      const bool braces =
+          next() == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
       node(0);
       out_ += ',';
       next();
+      if (braces) parser_.state = YAML_PARSE_IMPLICIT_DOCUMENT_START_STATE;  // JSON has no --- between its values.
     }
     close(']');
     return std::move(out_);
@@ -60,7 +62,7 @@ class Converter {
                                                : fmt::format("neither JSON nor YAML allows {} here", found));
     }
     fail(parser_.problem_mark,
-         fmt::format("{} {}", parser_.problem, parser_.context != nullptr ? parser_.context : ""));
+         parser_.context == nullptr ? parser_.problem : fmt::format("{} {}", parser_.problem, parser_.context));
   }
 
   [[noreturn]] static void fail(const yaml_mark_t& at, std::string_view why) {
