@@ -6,6 +6,7 @@ if(ECACHE_TESTS)
   add_subdirectory(lockstep)
   add_subdirectory(stories)
   add_subdirectory(properties)
+  add_subdirectory(serve)
 
   # The program itself, against kube-scheduler's recorded answers and against the model.
   set(replay $<TARGET_FILE:ecache> replay -)

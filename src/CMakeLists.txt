@@ -3,12 +3,20 @@ add_library(ecache_rules STATIC ${rules})
 target_link_libraries(ecache_rules PUBLIC ecache::core Boost::headers fmt::fmt)
 
 file(GLOB_RECURSE kube CONFIGURE_DEPENDS kube/*.cpp)
+list(FILTER kube EXCLUDE REGEX "/kube/api/[^/]*$")
 add_library(ecache_kube STATIC ${kube})
 target_link_libraries(ecache_kube PUBLIC ecache_rules simdjson::simdjson Boost::json PRIVATE PkgConfig::YAML)
 # A change to the core or to a rule then recompiles this file alone.
 set_source_files_properties(kube/engine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# It takes only the headers of libcurl, and loads the library when it runs: see kube/api/curl.hpp.
+find_package(CURL 7.80 REQUIRED)
+file(GLOB api CONFIGURE_DEPENDS kube/api/*.cpp)
+add_library(ecache_api STATIC ${api})
+target_include_directories(ecache_api SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+target_link_libraries(ecache_api PUBLIC ecache_kube PRIVATE ${CMAKE_DL_LIBS})
+
 file(GLOB cli CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ecache ${cli})
-target_link_libraries(ecache PRIVATE ecache_kube CLI11::CLI11)
+target_link_libraries(ecache PRIVATE ecache_api CLI11::CLI11)
 target_compile_definitions(ecache PRIVATE ECACHE_VERSION="${PROJECT_VERSION}")

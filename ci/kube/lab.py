@@ -57,6 +57,14 @@ def wait_for(check: Callable[[], Any], what: str, seconds: float = 120, every: f
     raise TimeoutError(f"gave up waiting for {what}")
 
 
+def certificate(folder: Path) -> tuple[Path, Path]:
+    """Makes a key and a self-signed certificate for 127.0.0.1."""
+    key, cert = folder / "key.pem", folder / "cert.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=lab -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
+    return key, cert
+
+
 def collection(obj: Object) -> str:
     kind, version = obj["kind"], obj["apiVersion"]
     root = f"/apis/{version}" if "/" in version else f"/api/{version}"
@@ -66,6 +74,9 @@ def collection(obj: Object) -> str:
 
 class Lab:
     """A context manager that owns its processes and its scratch folder."""
+
+    def __init__(self, *apiserver_flags: str) -> None:
+        self._extra_flags = apiserver_flags
 
     def __enter__(self) -> Lab:
         self.dir = Path(tempfile.mkdtemp(prefix="kube-lab-"))
@@ -87,12 +98,17 @@ class Lab:
         shutil.rmtree(self.dir)
 
     def _spawn(self, name: str, *flags: str) -> subprocess.Popen[bytes]:
+        return self.adopt(name, program(name), *flags)
+
+    def adopt(self, name: str, *command: str) -> subprocess.Popen[bytes]:
+        """Starts a program that ends with the lab, and whose output goes to NAME.log in its folder."""
         with open(self.dir / f"{name}.log", "wb") as log:
-            self._processes.append(subprocess.Popen([program(name), *flags], stdout=log, stderr=log))
+            self._processes.append(subprocess.Popen(command, stdout=log, stderr=log))
         return self._processes[-1]
 
     def _start_control_plane(self) -> None:
         client, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        self.etcd_url = client
         self._spawn(
             "etcd",
             f"--data-dir={self.dir}/etcd",
@@ -103,29 +119,7 @@ class Lab:
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
         )
-        key, self.cert = self.dir / "key.pem", self.dir / "cert.pem"
-        subprocess.run(
-            [
-                "openssl",
-                "req",
-                "-x509",
-                "-newkey",
-                "rsa:2048",
-                "-nodes",
-                "-days",
-                "2",
-                "-subj",
-                "/CN=lab",
-                "-addext",
-                "subjectAltName=IP:127.0.0.1",
-                "-keyout",
-                key,
-                "-out",
-                self.cert,
-            ],
-            check=True,
-            capture_output=True,
-        )
+        key, self.cert = certificate(self.dir)
         (self.dir / "tokens").write_text(f"{self.token},admin,admin,system:masters\n")
         self._tls = ssl.create_default_context(cafile=self.cert)
         self._apiserver_flags = [
@@ -144,6 +138,7 @@ class Lab:
             "--service-cluster-ip-range=10.96.0.0/16",
             "--allow-privileged",
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+            *self._extra_flags,
         ]
         self.kubeconfig.write_text(
             json.dumps(
@@ -171,6 +166,24 @@ class Lab:
         """Also the way to bring it back after `self.apiserver.kill()`."""
         self.apiserver = self._spawn("kube-apiserver", *self._apiserver_flags)
         wait_for(lambda: self.send("GET", "/api/v1/namespaces/default")[0] == 200, "kube-apiserver", every=0.2)
+
+    def start_volume_binder(self) -> subprocess.Popen[bytes]:
+        # It gives up on an API server that is not healthy within ten seconds.
+        wait_for(lambda: self.send("GET", "/healthz")[0] == 200, "a healthy kube-apiserver", every=0.2)
+        return self._spawn(
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig}",
+            "--controllers=persistentvolume-binder-controller",
+            "--pvclaimbinder-sync-period=2s",
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--kube-api-qps=5000",
+            "--kube-api-burst=5000",
+        )
+
+    def kubectl(self, *arguments: str) -> bytes:
+        flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.dir}/kubectl"]
+        return subprocess.check_output([program("kubectl"), *flags, *arguments])
 
     def start_scheduler(
         self, *flags: str, qps: float = 5000, burst: int = 5000, **config: Any
@@ -225,6 +238,12 @@ class Lab:
         except (OSError, http.client.HTTPException):
             del self._local.connection
             raise
+
+    def watch(self, path: str) -> Iterable[bytes]:
+        """The lines of a watch, on a connection of its own."""
+        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self._tls, timeout=120)
+        connection.request("GET", path, headers={"Authorization": f"Bearer {self.token}"})
+        return connection.getresponse()
 
     def call(self, method: str, path: str, body: Object | None = None) -> Object:
         status, text = self.send(method, path, body)

@@ -14,6 +14,7 @@ struct Arguments {
   std::vector<std::string> files;
   std::string pod;
   std::string output = "table", cache = "on";
+  std::string server, token_file, ca_file, scheduler = "ecache";
   int workers = 1;
   bool stats = false;
 
@@ -23,6 +24,7 @@ struct Arguments {
 int schedule(const Arguments& arguments);
 int explain(const Arguments& arguments);
 int replay(const Arguments& arguments);
+int serve(const Arguments& arguments);
 
 class Stopwatch {
  public:

@@ -36,6 +36,15 @@ int run(int argc, char** argv) {
       command("replay", "Follow watch events, and print a verdict for each pod added without a node", replay);
   replaying->add_option("FILE", arguments.files, "Watch events, or - for standard input")->required()->expected(1);
 
+  CLI::App* serving = command("serve", "Bind pods in a live cluster, as a second scheduler, until SIGTERM", serve);
+  serving->add_option("--server", arguments.server, "The URL of the API server, or of kubectl proxy")->required();
+  serving->add_option("--token-file", arguments.token_file, "A bearer token, which may rotate")
+      ->check(CLI::ExistingFile);
+  serving->add_option("--ca-file", arguments.ca_file, "The certificates to trust; default the system's")
+      ->check(CLI::ExistingFile);
+  serving->add_option("--scheduler-name", arguments.scheduler, "The spec.schedulerName of its pods; default ecache");
+  serving->add_option("--workers", arguments.workers, "Threads that schedule; default 1")->check(CLI::Range(1, 256));
+
   for (CLI::App* cached : {placing, replaying}) {
     cached->add_option("--cache", arguments.cache, "The answers are the same either way; default on")
         ->check(CLI::IsMember({"on", "off"}));

@@ -1,0 +1,151 @@
+#include "kube/api/binder.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+namespace ecache::kube::api {
+namespace {
+
+namespace json = boost::json;
+
+template <class Map>
+const typename Map::mapped_type& entry_of(const Map& map, const std::string& name) {
+  const auto found = map.find(name);
+  return found == map.end() ? kEmpty<typename Map::mapped_type> : found->second;
+}
+
+std::string_view space_of(std::string_view name) { return name.substr(0, name.find('/')); }
+std::string_view short_name(std::string_view name) { return name.substr(name.find('/') + 1); }
+
+}  // namespace
+
+std::string path_of(std::string_view plural, std::string_view name) {
+  return fmt::format("/api/v1/namespaces/{}/{}/{}", escaped(space_of(name)), plural, escaped(short_name(name)));
+}
+
+void Inventory::note(const Object& object, const std::string& version) {
+  const auto keep = [&](auto& map, typename std::remove_reference_t<decltype(map)>::mapped_type value) {
+    map[object.name] = std::move(value);
+    if (version.empty()) map.erase(object.name);
+  };
+  if (const auto* claim = std::get_if<Claim>(&object.value)) keep(claims, {*claim, version});
+  if (const auto* volume = std::get_if<Interned<Volume>>(&object.value)) keep(volumes, {*volume, version});
+  if (const auto* node = std::get_if<std::optional<Node>>(&object.value)) keep(nodes, node->value_or(Node()).labels);
+}
+
+Binder::Binder(Client& client, const Inventory& inventory, const Engine::Result& placement,
+               std::function<void(const std::string&)> failed)
+    : client_(client), inventory_(inventory), pod_(placement.pod), node_(placement.node), failed_(std::move(failed)) {
+  for (const Choice& choice : placement.reservation) steps_.push_back({choice});
+}
+
+std::function<void(const Reply&)> Binder::then(void (Binder::*handler)(const Reply&)) {
+  return [weak = weak_from_this(), handler](const Reply& reply) {
+    if (const auto self = weak.lock()) (*self.*handler)(reply);
+  };
+}
+
+void Binder::fail(const std::string& why) {
+  waits_ = false;
+  if (failed_) std::exchange(failed_, nullptr)(why);
+}
+
+bool Binder::advance() {
+  const auto self = shared_from_this();  // A failure makes the owner drop us.
+  if (!waits_) return true;
+  if (!inventory_.nodes.contains(node_)) fail("the node was deleted");
+  if (Clock::now() > deadline_) fail("its volumes were not bound in time");
+  bool all = true;
+  for (Step& step : steps_) all = waits_ && ready(step) && all;
+  if (waits_ && all) bind();
+  return !waits_;
+}
+
+bool Binder::ready(Step& step) {
+  const auto& [claim, version] = entry_of(inventory_.claims, *step.choice.claim);
+  if (!claim.exists || claim.terminating) {
+    fail(fmt::format("claim {} was deleted", *step.choice.claim));
+  } else if (!claim.bound) {
+    step.choice.volume ? reserve_volume(step, claim) : select_node(step, claim, version);
+  } else if (const Interned<Volume>& volume = entry_of(inventory_.volumes, *claim.volume).value) {
+    if (volume->reaches(*entry_of(inventory_.nodes, node_))) return true;
+    fail(fmt::format("volume {} does not reach the node", *claim.volume));
+  }
+  return false;
+}
+
+void Binder::reserve_volume(Step& step, const Claim& claim) {
+  const Symbol& name = step.choice.claim;
+  const auto& [volume, version] = entry_of(inventory_.volumes, *step.choice.volume);
+  const bool ours = volume->claim == name;
+  const bool free = volume && (!volume->claim || (ours && !volume->claim_uid)) && volume->offer.holds(claim.need) &&
+                    volume->reaches(*entry_of(inventory_.nodes, node_));
+  json::object metadata{{"resourceVersion", version}};
+  if (!ours) metadata["annotations"] = {{"pv.kubernetes.io/bound-by-controller", "yes"}};
+  const json::object reference{{"apiVersion", "v1"},
+                               {"kind", "PersistentVolumeClaim"},
+                               {"namespace", space_of(*name)},
+                               {"name", short_name(*name)},
+                               {"uid", *claim.uid}};
+  mark(step, version, ours && volume->claim_uid == claim.uid, free,
+       "/api/v1/persistentvolumes/" + escaped(*step.choice.volume),
+       serialize(json::object{{"metadata", metadata}, {"spec", {{"claimRef", reference}}}}));
+}
+
+void Binder::select_node(Step& step, const Claim& claim, const std::string& version) {
+  const json::object metadata{{"resourceVersion", version},
+                              {"annotations", {{"volume.kubernetes.io/selected-node", node_}}}};
+  mark(step, version, *claim.selected_node == node_, !claim.selected_node,
+       path_of("persistentvolumeclaims", *step.choice.claim), serialize(json::object{{"metadata", metadata}}));
+}
+
+// The write names the version that it replaces. So any later version that lacks our mark has had it taken off.
+void Binder::mark(Step& step, const std::string& version, bool marked, bool free, const std::string& path,
+                  std::string patch) {
+  const std::string before = std::exchange(step.version, version);
+  if (marked || (before == version && !version.empty())) return;
+  if (!free || !before.empty()) return fail(fmt::format("the choice for claim {} no longer holds", *step.choice.claim));
+  client_.send({"PATCH", path, std::move(patch), then(&Binder::marked)});
+}
+
+void Binder::marked(const Reply& reply) {
+  if (waits_ && !reply.ok()) fail(reply.why);
+}
+
+void Binder::bind() {
+  waits_ = false;
+  const json::object binding{
+      {"apiVersion", "v1"},
+      {"kind", "Binding"},
+      {"metadata", {{"namespace", space_of(pod_->name)}, {"name", short_name(pod_->name)}, {"uid", pod_->uid}}},
+      {"target", {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node_}}}};
+  client_.send({"POST", path_of("pods", pod_->name) + "/binding", serialize(binding), then(&Binder::bound)});
+}
+
+// Once in doubt, a refusal proves nothing: it may be because an earlier try went through.
+void Binder::bound(const Reply& reply) {
+  if (reply.ok()) return;
+  const bool refused = reply.status >= 300 && reply.status < 500 && reply.status != 408;
+  in_doubt_ |= reply.sends > (refused ? 1 : 0);
+  if (!in_doubt_) return fail(reply.why);
+  log(fmt::format("{} may be bound to {}: {}", pod_->name, node_, reply.why));
+  refused ? client_.send({.path = path_of("pods", pod_->name), .done = then(&Binder::checked)}) : bind_later();
+}
+
+void Binder::checked(const Reply& reply) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element spec;
+  const bool read = reply.ok() && parser.parse(reply.body)["spec"].get(spec) == simdjson::SUCCESS;
+  read&& spec["nodeName"].error() == simdjson::NO_SUCH_FIELD ? fail("the binding was refused") : bind_later();
+}
+
+void Binder::bind_later() {
+  client_.after(backoff_.next(), [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->bind();
+  });
+}
+
+}  // namespace ecache::kube::api
