@@ -23,8 +23,13 @@ struct FilteredPod {
 // The one filter of a ranking that only scores.
 struct Accepted {
   struct Where : View<> {
-    Where(const Cluster& state, std::size_t block, std::size_t index, Reads* /*log*/ = nullptr)
-        : View(state, block, index), slot(block * kBlock + index) {}
+    Where(const Cluster& state, Slot node, Reads* /*log*/ = nullptr) : View(state, node), slot(node) {}
+    Where operator+(std::size_t offset) const {
+      Where moved = *this;
+      moved.slot += offset;
+      return moved;
+    }
+
     std::size_t slot;
   };
   using Key = const std::uint8_t*;
