@@ -117,7 +117,7 @@ class World {
   std::string finish() {
     for (std::size_t before = 0; std::exchange(before, history_.size()) != history_.size();) step();
     Tick tick = 0;
-    const std::string fault = replay(history_, tick, [&](const Step& step) { return step(model_); });
+    std::string fault = replay(history_, tick, [&](const Step& step) { return step(model_); });
     if (!fault.empty()) return fault;
     std::size_t waiting = 0;
     for (const auto& [name, held] : model_.pods) {
