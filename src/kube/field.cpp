@@ -1,7 +1,6 @@
 #include "kube/field.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <array>
 #include <bit>
@@ -18,7 +17,7 @@ namespace {
 using simdjson::dom::element;
 
 bool same_but_for_case(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && (a[0] | ' ') == (b[0] | ' ') && strncasecmp(a.data(), b.data(), a.size()) == 0;
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 // Appends the way from `at` to `target`, if there is one. Only a fault pays for knowing where it is.

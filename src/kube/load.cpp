@@ -210,13 +210,14 @@ class Loader {
 
   // A pod's namespace exists, and has the label with its name, even where the input leaves it out.
   void add_namespaces() {
+    std::vector<Object> spaces;
     boost::unordered_flat_set<Symbol, std::hash<Symbol>> seen;
-    for (std::size_t i = 0, count = made_.size(); i < count; ++i) {
-      const Pod* pod = made_[i].object.pod();
+    for (const Made& made : made_) {
+      const Pod* pod = made.object.pod();
       if (pod == nullptr || !seen.insert(pod->space).second) continue;
-      Object space{*pod->space, Namespace{Interned(LabelSet{{kNamespaceName, pod->space}})}};
-      add_or_find(space, items_.back());
+      spaces.push_back({*pod->space, Namespace{Interned(LabelSet{{kNamespaceName, pod->space}})}});
     }
+    for (Object& space : spaces) add_or_find(space, items_.back());
   }
 
   std::vector<Object> nodes_by_name() const {

@@ -14,6 +14,7 @@ constexpr std::size_t kMaxEventBytes = std::size_t{64} << 20U;
 // Appends a line, or as much of it as the limit allows. Returns whether there was one.
 bool read_line(std::FILE* file, std::string& text) {
   const std::size_t before = text.size();
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has the file.
   for (int byte = 0; byte != '\n' && text.size() <= kMaxEventBytes && (byte = getc_unlocked(file)) != EOF;) {
     text += static_cast<char>(byte);
   }

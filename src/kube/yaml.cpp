@@ -114,8 +114,8 @@ class Converter {
   }
 
   std::string copied(std::string text) {
-    if ((copied_ += text.size()) > kMaxAliasBytes)
-      fail(event_.start_mark, "anchors and aliases expand to over 256 MiB");
+    copied_ += text.size();
+    if (copied_ > kMaxAliasBytes) fail(event_.start_mark, "anchors and aliases expand to over 256 MiB");
     return text;
   }
 
