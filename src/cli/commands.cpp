@@ -12,6 +12,7 @@ namespace ecache::cli {
 std::vector<kube::Object> load_cluster(const std::vector<std::string>& files, kube::Engine& engine) {
   kube::Input input = kube::load(files);
   std::vector<std::string> skipped;
+  skipped.reserve(input.skipped.size());
   for (const auto& [kind, count] : input.skipped) skipped.push_back(fmt::format("{} {}", count, kube::printable(kind)));
   if (!skipped.empty())
     fmt::print(stderr, "ecache: skipped what scheduling does not read: {}\n", fmt::join(skipped, ", "));
