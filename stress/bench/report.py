@@ -158,11 +158,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/test bench", description=__doc__)
     parser.add_argument("--peer", action="store_true", help="also time the real kube-scheduler on each workload")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the chart, as SVG")
-    parser.add_argument("--nodes", type=int, default=5000, help="a multiple of 100; there are twice as many pods")
+    parser.add_argument("--nodes", type=int, default=5000, help="200, 300 and so on; there are twice as many pods")
     parser.add_argument("--again", action="store_true", help="report the last run's figures, and measure nothing")
     options = parser.parse_args()
-    if options.nodes <= 0 or options.nodes % 100:
-        parser.error("--nodes takes a multiple of 100")
+    if options.nodes < 200 or options.nodes % 100:
+        parser.error("--nodes takes a multiple of 100, from 200")
 
     folder = measure.ROOT / f"build/bench/{options.nodes}"
     saved, sizes = folder / "figures.json", (options.nodes, 2 * options.nodes)
