@@ -7,11 +7,9 @@
 #include <tuple>
 #include <vector>
 
-#include "core/part.hpp"
+#include "core/tally_part.hpp"
 
 namespace ecache {
-
-using Score = std::int16_t;  // A node's total. Each rule gives 0 to 100, times its weight.
 
 template <class Profile, class Filters = typename Profile::Filters, class Scores = typename Profile::Scores>
 class Ranking;
@@ -20,13 +18,6 @@ template <class Profile, class... Fs, class... Ss>
 class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Profile>> {
   using State = StateOf<Profile>;
   static_assert(100 * (Ss::kWeight + ... + 0) <= std::numeric_limits<Score>::max(), "the weights are too large");
-
-  template <class Rule>
-  struct Scored : Part<State, Rule> {
-    using Part<State, Rule>::Part;
-    std::vector<Range> ranges;  // By block.
-    Range range;
-  };
 
  public:
   using Key = KeysOf<Profile>;
@@ -37,7 +28,7 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
         keys_(std::move(keys)),
         order_(tables.template need<Order<State>>({})),
         filters_{Part<State, Fs>(keys_->template of<Fs>(), tables)...},
-        scores_{Scored<Ss>(keys_->template of<Ss>(), tables)...},
+        scores_{Part<State, Ss>(keys_->template of<Ss>(), tables)...},
         inputs_(tables.needed()) {
     for (const Table<State>* input : inputs_) this->also_follow(input->facets());
   }
@@ -55,46 +46,23 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
   void each_filter(const auto& visit) const { each(filters_, visit); }
   void each_score(const auto& visit) const { each(scores_, visit); }
 
-  // Adds one rule's weighted points to each feasible node's total.
-  template <class Rule>
-  static void add_points(const Scored<Rule>& part, std::size_t b, Block<Score>& totals) {
-    const auto& raw = part.raw(b);
-    if constexpr (!Normalised<Rule>) {
-      for (std::size_t i = 0; i < kBlock; ++i) totals[i] += ranked<Rule>(raw[i]) ? Rule::kWeight * raw[i] : 0;
-    } else if (const Range range = part.range; range.low == range.high) {
-      const int points = Rule::kWeight * Rule::normalise(range.low, range);
-      for (std::size_t i = 0; i < kBlock; ++i) totals[i] += ranked<Rule>(raw[i]) ? points : 0;
-    } else if (range.low < range.high) {
-      for (std::size_t i = 0; i < kBlock; ++i) {
-        const int points = Rule::normalise(std::min(std::max<int>(raw[i], range.low), range.high), range);
-        totals[i] += ranked<Rule>(raw[i]) ? Rule::kWeight * points : 0;
-      }
-    }
-  }
-
   static bool still_passes(const Key& keys, Slot node, const State& then, const State& now) {
     return (Part<State, Fs>::still_passes(keys.template of<Fs>(), node, then, now) && ...);
   }
 
   std::size_t bytes() const override {
     std::size_t bytes = sizeof(*this) + sizeof(Key) + bytes_of(feasible_, best_, stale_, is_stale_);
-    each(scores_, [&](const auto& part) { bytes += part.bytes() + bytes_of(part.ranges); });
+    each(scores_, [&](const auto& part) { bytes += part.bytes(); });
     return bytes;
   }
 
-  // Filters, raw scores, totals. Each stage redoes the stale blocks, or all if a figure that it uses has moved.
+  // Filters, then totals. Each stage redoes the stale blocks, or all if one of its parts says so.
   std::size_t catch_up(const State& state, Revision since) override {
     find_stale_blocks(state, since);
     vectorised([&] {
-      refigure(filters_, state);
+      update(filters_, state);
       for (const std::size_t b : stale_) filter(state, b);
-    });
-    vectorised([&] {
-      refigure(scores_, state);
-      each(scores_, [&](auto& part) { measure(part); });
-    });
-    if (std::exchange(rescaled_, false)) all_stale();
-    vectorised([&] {
+      update(scores_, state);
       for (const std::size_t b : stale_) best_[b] = best_of(b);
       std::int64_t winner = kNoneFits;
       for (const std::int64_t best : best_) winner = std::max(winner, best);
@@ -108,12 +76,6 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
 
   static void each(auto& parts, const auto& visit) {
     std::apply([&](auto&... part) { ((part.applies() ? visit(part) : void()), ...); }, parts);
-  }
-
-  template <class Rule>
-  static bool ranked(int raw) {
-    if constexpr (TallyRule<Rule>) return raw != Part<State, Rule>::kLeftOut;
-    return true;
   }
 
   void find_stale_blocks(const State& state, Revision since) {
@@ -135,10 +97,10 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
     std::iota(stale_.begin(), stale_.end(), 0);
   }
 
-  void refigure(auto& parts, const State& state) {
-    each(parts, [&](auto& part) {
-      if (part.refigure(state, feasible_)) all_stale();
-    });
+  void update(auto& parts, const State& state) {
+    bool wide = false;
+    each(parts, [&](auto& part) { wide |= part.update(state, feasible_, stale_); });
+    if (wide) all_stale();
   }
 
   void filter(const State& state, std::size_t b) {
@@ -150,33 +112,10 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
     feasible_[b] = fits;
   }
 
-  template <class Rule>
-  void measure(Scored<Rule>& part) {
-    if constexpr (Normalised<Rule>) part.ranges.resize(best_.size());
-    bool moved = false;
-    for (const std::size_t b : stale_) {
-      part.rescore(b);
-      if constexpr (Normalised<Rule>) {
-        int low = Range{}.low, high = Range{}.high;
-        for (std::size_t i = 0; i < kBlock; ++i) {
-          const int raw = part.raw(b)[i];
-          const int counts = -(feasible_[b][i] & static_cast<int>(ranked<Rule>(raw)));  // All ones, or none.
-          low = std::min(low, (raw & counts) | (Range{}.low & ~counts));
-          high = std::max(high, (raw & counts) | (Range{}.high & ~counts));
-        }
-        moved |= std::exchange(part.ranges[b], {low, high}) != Range{low, high};
-      }
-    }
-    if (!moved) return;
-    Range range;
-    for (const Range& block : part.ranges) range = {std::min(range.low, block.low), std::max(range.high, block.high)};
-    rescaled_ |= std::exchange(part.range, range) != range;
-  }
-
   // The best score in the upper half and the complement of its node's position in the lower, so that more is better.
   std::int64_t best_of(std::size_t b) const {
     Block<Score> totals{};
-    each(scores_, [&](const auto& part) { add_points(part, b, totals); });
+    each(scores_, [&](const auto& part) { part.add_points(b, totals); });
     Score top = -1;
     for (std::size_t i = 0; i < kBlock; ++i) {
       totals[i] |= feasible_[b][i] - 1;
@@ -192,7 +131,7 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
   std::shared_ptr<const Key> keys_;
   const Order<State>& order_;
   std::tuple<Part<State, Fs>...> filters_;
-  std::tuple<Scored<Ss>...> scores_;
+  std::tuple<Part<State, Ss>...> scores_;
   std::vector<const Table<State>*> inputs_;
 
   PerNode<std::uint8_t> feasible_;
@@ -200,7 +139,6 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
   std::int64_t winner_ = kNoneFits;
   std::vector<std::uint32_t> stale_;
   std::vector<std::uint8_t> is_stale_;
-  bool rescaled_ = false;
 };
 
 }  // namespace ecache

@@ -1,192 +1,179 @@
-// Tallies carry the effect of one node's pods on other nodes: a count per node, summed by topology domain. The counts
-// are a table like any local rule's results. The sums follow from them, and are not evaluations.
+// Tallies carry the effect of one node's pods on other nodes: a count per node, summed by topology domain.
+//
+// The counts are a table like any local rule's results. Nodes with the same counts in the same domains look alike to a
+// rule, and there are seldom more than a few such groups, so sums are kept and rules are asked a group at a time.
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "core/ids.hpp"
-#include "core/table.hpp"
+#include "core/partition.hpp"
 
 namespace ecache {
 
-// Numbers the domains of one topology, for all the tallies over it.
-template <class State, class Topology>
-class Partition final : public Table<State> {
-  using NodeView = ViewOf<&Topology::domain>;
-  static_assert(NodeView::kOnlyNode, "a topology reads only the node");
-
- public:
-  using Key = typename Topology::Key;
-  static constexpr bool kVerdicts = false;
-  static constexpr std::uint32_t kNone = 0;  // The domain of the nodes that are in none.
-
-  explicit Partition(Key key) : Table<State>(State::reads(typename NodeView::Declaration{})), key_(std::move(key)) {}
-
-  const Key& key() const { return key_; }
-  const PerNode<std::uint32_t>& domains() const { return domains_; }
-  const Block<std::uint8_t>& labelled(std::size_t b) const { return labelled_[b]; }
-  std::size_t limit() const { return sizes_.size(); }
-  bool each_alone() const { return ids_.size() == members_; }
-  std::size_t bytes() const override { return sizeof(*this) + bytes_of(domains_, labelled_) + 100 * sizes_.size(); }
-
-  std::size_t catch_up(const State& state, Revision since) override {
-    domains_.resize(state.blocks());
-    labelled_.resize(state.blocks());
-    for (const Slot node : this->stale_nodes(state, since)) {
-      const Domain domain =
-          state.present(node) ? Topology::domain(key_, state.template view<NodeView>(node)) : Domain{};
-      const std::uint32_t now = domain.name ? ids_.acquire(std::string(*domain.name)) + 1 : kNone;
-      const std::uint32_t old = std::exchange(domains_(node), now);
-      labelled_(node) = domain.name && domain.labelled ? 1 : 0;
-      if (now == old) continue;
-      sizes_.resize(ids_.limit() + 1);
-      if (now != kNone) ++sizes_[now], ++members_;
-      if (old != kNone) --sizes_[old], --members_;
-      if (old != kNone && sizes_[old] == 0) ids_.release(old - 1);
-      this->widen(state);
-    }
-    return 0;
-  }
-
- private:
-  Key key_;
-  Ids ids_;
-  PerNode<std::uint32_t> domains_;
-  PerNode<std::uint8_t> labelled_;
-  std::vector<std::uint32_t> sizes_{0};  // Nodes by domain.
-  std::size_t members_ = 0;
-};
-
-// A tally's counts, summed over a topology. Where each node is a domain of its own, the counts are the sums.
 template <class State, class Kind>
-class Sums final : public Table<State> {
-  using Topology = typename Kind::Topology;
-
+class Tally final : public Table<State> {
  public:
   using Counts = Results<State, Kind>;
-  using Domains = Partition<State, Topology>;
+  using Domains = Partition<State, typename Kind::Topology>;
   using Count = typename Counts::Value;
-  using Key = std::pair<const Counts*, const Domains*>;  // They catch up first, and outlive the sums.
+  using Key = std::vector<std::pair<const Counts*, const Domains*>>;  // By term. They catch up first, and outlive it.
   static constexpr bool kVerdicts = false;
 
-  explicit Sums(Key key)
-      : Table<State>(key.first->facets() | key.second->facets()),
-        key_(key),
-        counts_(*key.first),
-        partition_(*key.second) {}
-
-  static Reads reads(const auto& term) {
-    Reads reads = Counts::reads(term.tally);
-    reads.push_back({State::reads(ReadsOf<&Topology::domain>{})});
-    return reads;
+  explicit Tally(Key terms) : Table<State>(0), terms_(std::move(terms)), alone_(terms_.size()) {
+    for (const auto& [counts, domains] : terms_) this->also_follow(counts->facets() | domains->facets());
   }
 
-  // Whether the node adds the same to the same domain in both states.
-  static bool same(const auto& term, Slot node, const State& one, const State& other) {
-    const auto share = [&](const State& state) {
-      return std::tuple(state.present(node), Kind::count(term.tally, state.template view<ViewOf<&Kind::count>>(node)),
-                        Topology::domain(term.topology, state.template view<ViewOf<&Topology::domain>>(node)));
-    };
-    return share(one) == share(other);
+  const Key& key() const { return terms_; }
+  std::size_t bytes() const override { return sizeof(*this) + bytes_of(group_, low_, shares_, sums_) + 100 * groups(); }
+
+  std::size_t groups() const { return sizes_.size(); }
+  std::span<const int> sizes() const { return sizes_; }  // Nodes by group. An unused number has none.
+
+  Place<Count> place(std::size_t group, std::size_t term) const {
+    const Share& share = shares_[group * terms_.size() + term];
+    return {share.labelled != 0, share.count != kNotCounted, sums_[group * terms_.size() + term]};
   }
 
-  const Key& key() const { return key_; }
-  std::size_t bytes() const override { return sizeof(*this) + bytes_of(added_, sums_); }
-
-  // A sum that moves does so for every node of its domain (INV-DOMAIN).
-  std::size_t catch_up(const State& state, Revision since) override {
-    if (since == kNever || partition_.widened() > since) {
-      since = kNever;
-      sums_.assign(partition_.each_alone() ? 0 : partition_.limit(), {});
-      added_.clear();
+  // Visits the sum of each domain that has a counted node among `nodes`, which are given by group, and how many domains
+  // that visit stands for.
+  void each_domain(std::size_t term, std::span<const int> nodes, const auto& visit) const {
+    std::vector<bool> seen(alone_[term] ? 0 : terms_[term].second->limit());
+    for (std::size_t group = 0; group < groups(); ++group) {
+      const Share& share = shares_[group * terms_.size() + term];
+      if (nodes[group] == 0 || share.count == kNotCounted || share.domain == Domains::kNone) continue;
+      if (!alone_[term] && seen[share.domain]) continue;
+      if (!alone_[term]) seen[share.domain] = true;
+      visit(place(group, term).sum, alone_[term] ? nodes[group] : 1);
     }
-    if (sums_.empty()) return 0;
-    added_.resize(state.slots(), kNotCounted);
-    for (const Slot node : this->stale_nodes(state, since, [&](const Change& c) { return counts_.follows(c); })) {
-      const Count now = counts_.values()(node), old = std::exchange(added_[node], now);
-      if (now == old || partition_.domains()(node) == Domains::kNone) continue;
-      Sum& sum = sums_[partition_.domains()(node)];
-      sum.count += std::max<Count>(now, 0) - std::max<Count>(old, 0);
-      sum.nodes += (now != kNotCounted ? 1 : 0) - (old != kNotCounted ? 1 : 0);
+  }
+
+  // How many of these nodes each group has.
+  void count_by_group(const PerNode<std::uint8_t>& nodes, std::vector<int>& counts) const {
+    counts.assign(groups(), 0);
+    if (groups() > kFew) {
+      for (Slot node = 0; node < nodes.size() * kBlock; ++node) counts[group_(node)] += nodes(node);
+      return;
+    }
+    for (std::uint8_t group = 1; group < groups(); ++group) {
+      for (std::size_t b = 0; b < nodes.size() && sizes_[group] > 0; ++b) {
+        std::uint8_t count = 0;
+        for (std::size_t i = 0; i < kBlock; ++i) count += nodes[b][i] & (low_[b][i] == group ? 1 : 0);
+        counts[group] += count;
+      }
+    }
+  }
+
+  // Gives each present node of a block the value of its group.
+  template <class T>
+  Block<T> expand(std::size_t b, const std::vector<T>& values) const {
+    Block<T> block;
+    if (groups() > kFew) {
+      for (std::size_t i = 0; i < kBlock; ++i) block[i] = values[group_[b][i]];
+      return block;
+    }
+    block.fill(values.back());
+    for (std::uint8_t group = 1; group < groups(); ++group) {
+      const T value = values[group];
+      if (value == values.back() || sizes_[group] == 0) continue;
+      for (std::size_t i = 0; i < kBlock; ++i) block[i] = low_[b][i] == group ? value : block[i];
+    }
+    return block;
+  }
+
+  std::size_t catch_up(const State& state, Revision since) override {
+    group_.resize(state.blocks());
+    low_.resize(state.blocks());
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      if (alone_[t] == terms_[t].second->each_alone()) continue;
+      alone_[t].flip();
+      since = kNever;
       this->widen(state);
     }
+    const auto matters = [&](const Change& change) {
+      return std::ranges::any_of(terms_, [&](const auto& term) {
+        return term.first->follows(change) || (term.second->facets() & change.facets) != 0;
+      });
+    };
+    const std::vector<Slot>& stale = this->stale_nodes(state, since, matters);
+    std::vector<Share> shares(terms_.size());
+    for (const Slot node : stale) {
+      const std::uint32_t now = state.present(node) ? group_of(node, shares) : kAbsent;
+      const std::uint32_t old = std::exchange(group_(node), now);
+      low_(node) = now;
+      if (now != kAbsent) ++sizes_[now];
+      if (old != kAbsent && --sizes_[old] == 0) ids_.release(old - 1);
+    }
+    if (!stale.empty()) add_up();
     return 0;
   }
 
-  void each_place(std::size_t b, const auto& visit) const {
-    constexpr std::size_t kFew = 8;  // Up to here, a vector pass for each domain beats a look-up for each node.
-    const Block<Count>& counts = counts_.values()[b];
-    const Block<std::uint32_t>& domains = partition_.domains()[b];
-    const Block<std::uint8_t>& labelled = partition_.labelled(b);
-    Block<Count> sums;
-    for (std::size_t i = 0; i < kBlock; ++i) sums[i] = std::max<Count>(counts[i], 0);
-    if (sums_.size() > kFew) {
-      for (std::size_t i = 0; i < kBlock; ++i) sums[i] = sums_[domains[i]].count;
-    }
-    for (std::uint32_t domain = 1; sums_.size() <= kFew && domain < sums_.size(); ++domain) {
-      const Count sum = sums_[domain].count;
-      for (std::size_t i = 0; i < kBlock; ++i) sums[i] = domains[i] == domain ? sum : sums[i];
-    }
-    for (std::size_t i = 0; i < kBlock; ++i)
-      visit(i, Place<Count>{labelled[i] != 0, counts[i] != kNotCounted, sums[i]});
-  }
-
-  // These range over the domains that have a counted node.
-  int domains() const {
-    return fold(0, [](int domains, Count sum) { return domains + (sum != kNotCounted ? 1 : 0); });
-  }
-  Count most() const {
-    return fold(Count{0}, [](Count most, Count sum) { return std::max(most, sum); });
-  }
-  Count least() const {  // kNotCounted is the greatest, once it is unsigned.
-    using Unsigned = std::make_unsigned_t<Count>;
-    return fold(~Unsigned{0}, [](Unsigned least, Unsigned sum) { return std::min(least, sum); });
-  }
-
-  // How many domains have a counted node among these.
-  int domains_among(const PerNode<std::uint8_t>& nodes) const {
-    int found = 0;
-    if (sums_.empty()) {
-      each_lone_sum(
-          [&](std::size_t b, std::size_t i, Count sum) { found += nodes[b][i] & (sum != kNotCounted ? 1 : 0); });
-      return found;
-    }
-    std::vector<Sum> unseen = sums_;
-    for (Slot node = 0, all = domains(); node < added_.size() && std::cmp_less(found, all); ++node) {
-      if (nodes(node) == 0 || added_[node] == kNotCounted) continue;
-      found += std::exchange(unseen[partition_.domains()(node)].nodes, 0) > 0 ? 1 : 0;
-    }
-    return found;
-  }
-
  private:
-  struct Sum {
-    Count count = 0;
-    int nodes = 0;  // That are counted.
-  };
+  static constexpr std::uint32_t kAbsent = 0;
+  static constexpr std::size_t kFew = 24;  // Up to here, a vector pass for each group beats a look-up for each node.
+  static_assert(kBlock < 256, "count_by_group counts a block in a byte");
 
-  void each_lone_sum(const auto& visit) const {
-    const PerNode<std::uint32_t>& domains = partition_.domains();
-    const PerNode<Count>& counts = counts_.values();
-    for (std::size_t b = 0; b < std::min(domains.size(), counts.size()); ++b) {
-      for (std::size_t i = 0; i < kBlock; ++i) visit(b, i, counts[b][i] | -Count{domains[b][i] == Domains::kNone});
+  // What one term sees of one node. Where each node is a domain of its own, it does not matter which.
+  struct Share {
+    Count count;
+    std::uint32_t domain, labelled;
+
+    bool operator==(const Share&) const = default;
+  };
+  static_assert(std::has_unique_object_representations_v<Share>, "a count has 32 or 64 bits");
+
+  std::uint32_t group_of(Slot node, std::vector<Share>& shares) {
+    std::size_t hash = 0;
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      const auto& [counts, domains] = terms_[t];
+      const std::uint32_t domain = domains->domain(node);
+      shares[t] = {counts->values()(node), alone_[t] ? std::min(domain, 1U) : domain, domains->labelled(node)};
+      hash = 11 * hash + 5 * static_cast<std::size_t>(shares[t].count) + shares[t].domain;
+    }
+    std::uint32_t& group = guesses_[hash % guesses_.size()];
+    const auto stored = [&] { return shares_.begin() + group * terms_.size(); };
+    if (sizes_[group] > 0 && std::equal(shares.begin(), shares.end(), stored())) return group;
+    group = ids_.acquire({reinterpret_cast<const char*>(shares.data()), bytes_of(shares)}) + 1;
+    sizes_.resize(ids_.limit() + 1);
+    shares_.resize(groups() * terms_.size());
+    std::ranges::copy(shares, stored());
+    return group;
+  }
+
+  // Every node of a domain sees its new sum, and that is no evaluation (INV-DOMAIN).
+  void add_up() {
+    sums_.resize(shares_.size());
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      std::vector<Count> by_domain(alone_[t] ? 0 : terms_[t].second->limit());
+      const auto each_group = [&](const auto& visit) {
+        for (std::size_t group = 0, at = t; group < groups(); ++group, at += terms_.size()) {
+          if (sizes_[group] > 0)
+            visit(sizes_[group], shares_[at].domain, std::max<Count>(shares_[at].count, 0), sums_[at]);
+        }
+      };
+      each_group([&](int nodes, std::uint32_t domain, Count count, Count& /*sum*/) {
+        if (!alone_[t]) by_domain[domain] += nodes * count;
+      });
+      each_group([&](int /*nodes*/, std::uint32_t domain, Count count, Count& sum) {
+        sum = alone_[t] ? count : by_domain[domain];
+      });
     }
   }
 
-  auto fold(auto result, const auto& with) const {
-    for (const Sum& sum : sums_) result = with(result, sum.nodes > 0 ? sum.count : kNotCounted);
-    if (sums_.empty()) each_lone_sum([&](std::size_t, std::size_t, Count sum) { result = with(result, sum); });
-    return result;
-  }
-
-  Key key_;
-  const Counts& counts_;
-  const Domains& partition_;
-  std::vector<Count> added_;  // By node: its count, as it stands in the sums.
-  std::vector<Sum> sums_;     // By domain. Empty where each node is alone.
+  Key terms_;
+  std::vector<bool> alone_;  // By term.
+  PerNode<std::uint32_t> group_;
+  PerNode<std::uint8_t> low_;  // The group's low byte, for the vector passes.
+  Ids ids_;
+  std::array<std::uint32_t, 64> guesses_{};  // Spares most look-ups in ids_.
+  std::vector<int> sizes_{0};
+  std::vector<Share> shares_;  // By group, then term,
+  std::vector<Count> sums_;    // and likewise.
 };
 
 }  // namespace ecache

@@ -85,7 +85,7 @@ Verdict verdict_of(const auto& ranking, const State& state, Detail detail) {
   std::vector<NodeDetail> details(detail == Detail::kRules ? state.slots() : 0);
   ranking.each_score([&]<class P>(const P& part) {
     const PerNode<Score> before = details.empty() ? PerNode<Score>() : totals;
-    for (std::size_t b = 0; b < totals.size(); ++b) ranking.add_points(part, b, totals[b]);
+    for (std::size_t b = 0; b < totals.size(); ++b) part.add_points(b, totals[b]);
     for (Slot node = 0; node < details.size(); ++node) {
       if (ranking.fits(node)) details[node].points.emplace_back(P::Rule::kName, totals(node) - before(node));
     }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <typeindex>
 
-#include "core/part.hpp"
+#include "core/tally_part.hpp"
 #include "rules/profile.hpp"
 #include "stress/bench/baseline.hpp"
 
@@ -93,7 +93,7 @@ Evaluate predicate(const auto& key, const Cluster& state, Tables& tables, bool t
     }
     // From tallies, a vector pass over all nodes costs less than a few dozen look-ups, so a miss only reads its result.
     Part<Cluster, Rule> part(key, tables);
-    part.refigure(state, {});
+    part.update(state, {}, {});
     PerNode<std::uint8_t> reasons;
     reasons.resize(state.blocks());
     vectorised([&] {

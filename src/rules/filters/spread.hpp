@@ -34,14 +34,13 @@ struct Spread {
   }
 
   // The most that a domain may count, before the pod joins it.
-  static int figure(const Term& term, const auto& totals) {
-    const int least = totals.domains() < term.min_domains ? 0 : totals.least();
-    return least + std::min(term.room, std::numeric_limits<int>::max() - least);
+  static std::int64_t figure(const Term& term, const auto& totals) {
+    return std::int64_t{term.room} + (totals.domains() < term.min_domains ? 0 : totals.least());
   }
 
-  static std::uint8_t refuses(int most, Place<int> node) {
-    const std::uint8_t skewed = node.sum > most ? 2 : 0;
-    return node.labelled ? skewed : 1;
+  static std::uint8_t refuses(std::int64_t most, Place<int> node) {
+    if (!node.labelled) return 1;
+    return node.sum > most ? 2 : 0;
   }
 };
 

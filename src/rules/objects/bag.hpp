@@ -19,7 +19,8 @@ class Bag {
       counts_.push_back(times);
       return kGrew;
     }
-    if ((counts_[index] += times) > 0) return kSame;
+    counts_[index] += times;
+    if (counts_[index] > 0) return kSame;
     members_.erase(members_.begin() + index);
     counts_.erase(counts_.begin() + index);
     return kShrank;

@@ -34,8 +34,8 @@ struct PreferredPods {
   }
 
   static int figure(const Term& term, const auto& /*totals*/) { return term.weight; }
-  static int score(int weight, Place<int> node) { return weight * node.sum * static_cast<int>(node.labelled); }
-  static int raw(const Key& /*terms*/, int sum) { return sum; }
+  static double score(double weight, Place<int> node) { return node.labelled ? weight * node.sum : 0; }
+  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(sum); }
 
   static int normalise(int raw, Range range) {
     return static_cast<int>(100 * (static_cast<double>(raw - range.low) / std::max(range.high - range.low, 1)));

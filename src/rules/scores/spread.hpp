@@ -48,16 +48,14 @@ struct EvenSpread {
   }
 
   static double score(Line line, Place<int> node) {
-    const double score = node.sum * line.slope + line.offset;
-    return node.counted ? (node.labelled ? score : 0) : kUnranked;
+    if (!node.counted) return kUnranked;
+    return node.labelled ? node.sum * line.slope + line.offset : 0;
   }
 
-  // Rounds to nearest. No sum is negative, or within an ulp of a half.
-  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(sum + 0.5); }  // NOLINT(*-roundings)
+  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(std::lround(sum)); }
 
   static int normalise(int raw, Range range) {
-    const int points = percent(range.high - (raw - range.low), std::max(range.high, 1));
-    return range.high == 0 ? 100 : points;
+    return range.high == 0 ? 100 : percent(range.high - (raw - range.low), range.high);
   }
 
  private:
