@@ -16,7 +16,16 @@ add_library(ecache_api STATIC ${api})
 target_include_directories(ecache_api SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_link_libraries(ecache_api PUBLIC ecache_kube PRIVATE ${CMAKE_DL_LIBS})
 
+# The allocator of the optimised programs. The tests keep the system's, which sanitizers and heap counts can see into.
+add_library(ecache_allocator INTERFACE)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  find_package(mimalloc REQUIRED)
+  target_sources(ecache_allocator INTERFACE cli/allocator.cpp)
+  target_link_libraries(ecache_allocator INTERFACE mimalloc)
+endif()
+
 file(GLOB cli CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli EXCLUDE REGEX allocator)
 add_executable(ecache ${cli})
-target_link_libraries(ecache PRIVATE ecache_api CLI11::CLI11)
+target_link_libraries(ecache PRIVATE ecache_allocator ecache_api CLI11::CLI11)
 target_compile_definitions(ecache PRIVATE ECACHE_VERSION="${PROJECT_VERSION}")

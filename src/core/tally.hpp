@@ -25,7 +25,7 @@ class Tally final : public Table<State> {
   using Key = std::vector<std::pair<const Counts*, const Domains*>>;  // By term. They catch up first, and outlive it.
   static constexpr bool kVerdicts = false;
 
-  explicit Tally(Key terms) : Table<State>(0), terms_(std::move(terms)), alone_(terms_.size()) {
+  explicit Tally(Key terms) : Table<State>(0), terms_(std::move(terms)), alone_(terms_.size()), shares_(terms_.size()) {
     for (const auto& [counts, domains] : terms_) this->also_follow(counts->facets() | domains->facets());
   }
 

@@ -1,5 +1,5 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(ecache-bench baseline.cpp locks.cpp main.cpp ours.cpp)
-  target_link_libraries(ecache-bench PRIVATE ecache_kube benchmark::benchmark)
+  target_link_libraries(ecache-bench PRIVATE ecache_allocator ecache_kube benchmark::benchmark)
 endif()

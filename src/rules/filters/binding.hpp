@@ -48,19 +48,20 @@ struct Binding {
 
   static std::uint8_t refuses(const Key& key, NodeView node) {
     const auto reaches = [&](const NodeTerms& terms) { return admits(terms, *node.get<Labels>(), {}); };
-    return (std::ranges::all_of(key.bound, reaches) ? 0 : 1) | (choose(key.unbound, node) ? 0 : 2);
+    return (std::ranges::all_of(key.bound, reaches) ? 0 : 1) |
+           (choose(key.unbound, node, [](const Volume*) {}) ? 0 : 2);
   }
 
   // What the pod's unbound claims get on a node that does not refuse it.
   static std::vector<Choice> choices(const Pod& pod, ClusterView cluster, NodeView node) {
     std::vector<Choice> choices;
     if (!pod.claims) return choices;
-    const auto volumes = choose(key(pod, cluster).value().unbound, node).value();
-    for (const Symbol& claim : unbound_claims(pod, cluster)) {
-      const Volume* volume = volumes[choices.size()];
+    const std::vector<Symbol> claims = unbound_claims(pod, cluster);
+    choose(key(pod, cluster).value().unbound, node, [&](const Volume* volume) {
+      const Symbol& claim = claims[choices.size()];
       choices.push_back(volume != nullptr ? Choice{claim, volume->name, {}}
                                           : Choice{claim, {}, symbol(node.get<Name>())});
-    }
+    });
     return choices;
   }
 
@@ -103,20 +104,22 @@ struct Binding {
     return unbound;
   }
 
-  // For each claim its static volume, or null where one is to be provisioned. Nothing, if a claim can have neither.
-  static std::optional<std::vector<const Volume*>> choose(const std::vector<Unbound>& claims, NodeView node) {
-    const LabelSet& labels = *node.get<Labels>();
-    std::vector<const Volume*> chosen;
+  // Reports each claim's static volume, or null where one is to be provisioned. False if a claim can have neither.
+  static bool choose(const std::vector<Unbound>& claims, NodeView node, const auto& report) {
+    std::vector<const Volume*> taken;
     for (const Unbound& claim : claims) {
       const auto here = [&](const Symbol& name) { return *name == node.get<Name>(); };
-      if (!std::ranges::all_of(claim.selected_nodes, here)) return std::nullopt;
-      const Volume* volume = claim.selected_nodes.empty() ? static_volume(claim, chosen, node) : nullptr;
+      if (!std::ranges::all_of(claim.selected_nodes, here)) return false;
+      const Volume* volume = claim.selected_nodes.empty() ? static_volume(claim, taken, node) : nullptr;
       const StorageClass& of = claim.storage_class;
-      if (volume == nullptr && (of.provisioner == kNoProvisioner || !admits(of.topologies, labels, {})))
-        return std::nullopt;
-      chosen.push_back(volume);
+      if (volume != nullptr) {
+        taken.push_back(volume);
+      } else if (of.provisioner == kNoProvisioner || !admits(of.topologies, *node.get<Labels>(), {})) {
+        return false;
+      }
+      report(volume);
     }
-    return chosen;
+    return true;
   }
 
   static const Volume* static_volume(const Unbound& claim, const std::vector<const Volume*>& taken, NodeView node) {
