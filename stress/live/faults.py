@@ -61,7 +61,7 @@ class Story:
         def step(serial: int) -> None:
             dice = random.Random(serial)
             self.add_pod(f"pod-{serial}", dice)
-            if dice.random() < 0.15:
+            if dice.random() < 0.15 or serial > 8 * len(self.nodes):  # Once it is full, each new pod ousts one.
                 self.delete_pod(dice)
             if dice.random() < 0.1:
                 self.change_node(dice)
@@ -106,7 +106,8 @@ class Story:
 
     def rest(self, after: str) -> None:
         """A pod that needs a new label proves, once bound, that ecache and the judge have both caught up."""
-        self.lab.call("PATCH", "/api/v1/nodes/node-0000", {"metadata": {"labels": {after: "done"}}})
+        label = {"metadata": {"labels": {after: "done"}}}
+        wait_for(lambda: self.lab.call("PATCH", "/api/v1/nodes/node-0000", label), "a connection that is still open")
         self.lab.create(cluster.pod(after, after, 0, nodeSelector={after: "done"}))
         deadline = time.monotonic() + 180
         while True:

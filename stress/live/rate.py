@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import cluster
-from lab import Lab
+from lab import Lab, wait_for
 
 
 def cpu_seconds(pid: int) -> float:
@@ -29,7 +29,7 @@ def measure(program: str | None, nodes: int, pods: int) -> tuple[float, float]:
         lab.create_all(cluster.node(i, "steady" if i % 2 else "changing", 32) for i in range(nodes))
         lab.create_all(map(cluster.anchor, range(3)))
         lab.create_all([cluster.mixed_pod(f"pod-{i}", dice.choice(cluster.PLAIN), dice, name) for i in range(pods)])
-        version = lab.call("GET", "/api/v1/pods?limit=1")["metadata"]["resourceVersion"]
+        version = wait_for(lambda: lab.call("GET", "/api/v1/pods?limit=1"), "a list")["metadata"]["resourceVersion"]
         events = lab.watch(f"/api/v1/pods?watch=true&resourceVersion={version}&fieldSelector=spec.nodeName!=")
         scheduler = cluster.serve(lab, program, workers=1) if program else lab.start_scheduler()
         times = [time.monotonic() for _ in zip(range(pods), events)]
