@@ -74,7 +74,7 @@ class Story:
         """The second ecache dies in the middle of the backlog that the first leaves it."""
         for backlog in (pods // 2, pods - pods // 2):
             self.ecache.kill()
-            assert self.ecache.wait() == -signal.SIGKILL and "ThreadSanitizer" not in self.log(), self.log()
+            assert self.ecache.wait() == -signal.SIGKILL and "ThreadSanitizer" not in self.log()
             self.churn(backlog)
             self.ecache = cluster.serve(self.lab, self.program, workers=2)
             wait_for(lambda: " is bound to " in self.log(), "a binding")
@@ -116,7 +116,7 @@ class Story:
                 if not unrest:
                     self.judge.at_rest()
                     break
-            assert self.ecache.poll() is None and time.monotonic() < deadline, f"{self.log()[-5000:]}\n{unrest}"
+            assert self.ecache.poll() is None and time.monotonic() < deadline, unrest
             time.sleep(0.5)
         assert not self.judge.faults, "\n".join(self.judge.faults)
         pending = len(self.judge.residents[""])
@@ -124,7 +124,7 @@ class Story:
 
     def finish(self) -> None:
         self.ecache.terminate()
-        assert self.ecache.wait(60) == 0, self.log()[-20000:]
+        assert self.ecache.wait(60) == 0
         assert (self.lab.dir / "ecache.token").read_text().strip() not in self.log()
         assert all(self.judge.bindings[kind] for kind in [*cluster.PLAIN, "volume"]), self.judge.bindings
         print("by kind:", dict(self.judge.bindings))
@@ -146,10 +146,15 @@ def main(program: str, nodes: int = 500, pods: int = 5000) -> None:
     with Lab("--storage-media-type=application/json") as lab:
         story = Story(lab, program, nodes)
         phases: list[Callable[[int], None]] = [story.churn, story.kill, story.restart, story.expire]
-        for phase, share in zip(phases, [1, 0.1, 0.1, 0.1]):
-            phase(max(int(share * pods), 100))
-            story.rest(phase.__name__)
-        story.finish()
+        try:
+            for phase, share in zip(phases, [1, 0.1, 0.1, 0.1]):
+                phase(max(int(share * pods), 100))
+                story.rest(phase.__name__)
+            story.finish()
+        except Exception:
+            print(*(line for line in story.log().splitlines() if " is bound to " not in line), sep="\n")
+            print("ecache's exit status:", story.ecache.poll())
+            raise
 
 
 if __name__ == "__main__":
