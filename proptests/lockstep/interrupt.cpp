@@ -16,6 +16,7 @@ extern int real_lock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_lock"
 extern int real_unlock(pthread_mutex_t* mutex) __asm__("__real_pthread_mutex_unlock");
 extern int wrapped_lock(pthread_mutex_t* mutex) __asm__("__wrap_pthread_mutex_lock");
 extern int wrapped_unlock(pthread_mutex_t* mutex) __asm__("__wrap_pthread_mutex_unlock");
+extern int wrapped_try_lock(pthread_mutex_t* mutex) __asm__("__wrap_pthread_mutex_trylock");
 
 extern int wrapped_lock(pthread_mutex_t* mutex) {
   if (locks_held == 0 && moments_left >= 0) {
@@ -24,6 +25,9 @@ extern int wrapped_lock(pthread_mutex_t* mutex) {
   ++locks_held;
   return real_lock(mutex);
 }
+
+// The core's locks try first, and only to spare a sleep.
+extern int wrapped_try_lock(pthread_mutex_t* mutex) { return wrapped_lock(mutex); }
 
 extern int wrapped_unlock(pthread_mutex_t* mutex) {
   --locks_held;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -16,19 +15,39 @@
 
 namespace ecache {
 
+// Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker holds a snapshot.
 template <class T>
 class Cow {
  public:
-  const T& operator*() const { return value_ ? *value_ : kEmpty<T>; }
+  Cow() = default;
+  Cow(const Cow& other) noexcept : box_(other.box_) {
+    if (box_ != nullptr) ++box_->owners;
+  }
+  Cow& operator=(Cow other) noexcept {
+    std::swap(box_, other.box_);
+    return *this;
+  }
+  ~Cow() {
+    if (box_ != nullptr && --box_->owners == 0) delete box_;
+  }
+
+  const T& operator*() const { return box_ != nullptr ? box_->value : kEmpty<T>; }
   const T* operator->() const { return &**this; }
 
   T& edit() {
-    if (value_.use_count() != 1) value_ = std::make_shared<T>(**this);
-    return *value_;
+    if (box_ == nullptr || box_->owners > 1) *this = Cow(new Box{1, **this});
+    return box_->value;
   }
 
  private:
-  std::shared_ptr<T> value_;
+  struct Box {
+    std::size_t owners;
+    T value;
+  };
+
+  explicit Cow(Box* box) : box_(box) {}
+
+  Box* box_ = nullptr;
 };
 
 // A value per node, empty until edited.

@@ -13,6 +13,9 @@ inline constexpr Topic kAnyTopic = 0;
 
 inline Topic topic_of(std::size_t hash) { return static_cast<Topic>(hash ^ (hash >> 32U)) | 1U; }
 
+// One bit for a topic, for a quick "no" to whether it is in a set.
+inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
+
 inline std::size_t mix(std::size_t seed, std::size_t hash) {
   return (std::rotl(seed, 23) ^ hash) * 0x9e3779b97f4a7c15U;
 }

@@ -32,13 +32,16 @@ class Part {
     bool moved = false;
     for (const std::size_t b : stale) {
       const auto& raw = table_->values()[b];
-      int low = Range{}.low, high = Range{}.high;
+      using Raw = typename Results<State, Rule>::Value;
+      constexpr Raw kLeast = std::numeric_limits<Raw>::min(), kMost = std::numeric_limits<Raw>::max();
+      Raw low = kMost, high = kLeast;
       for (std::size_t i = 0; i < kBlock; ++i) {
-        const int counts = -feasible[b][i];  // All ones, or none.
-        low = std::min<int>(low, (raw[i] & counts) | (Range{}.low & ~counts));
-        high = std::max<int>(high, (raw[i] & counts) | (Range{}.high & ~counts));
+        const Raw counts = -feasible[b][i];  // All ones, or none.
+        low = std::min<Raw>(low, (raw[i] & counts) | (kMost & ~counts));
+        high = std::max<Raw>(high, (raw[i] & counts) | (kLeast & ~counts));
       }
-      moved |= std::exchange(ranges_[b], {low, high}) != Range{low, high};
+      const Range range = low <= high ? Range{static_cast<int>(low), static_cast<int>(high)} : Range{};
+      moved |= std::exchange(ranges_[b], range) != range;
     }
     if (!moved) return false;
     Range range;

@@ -30,7 +30,7 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
         filters_{Part<State, Fs>(keys_->template of<Fs>(), tables)...},
         scores_{Part<State, Ss>(keys_->template of<Ss>(), tables)...},
         inputs_(tables.needed()) {
-    for (const Table<State>* input : inputs_) this->also_follow(input->facets());
+    for (const Table<State>* input : inputs_) this->follow(*input);
   }
 
   const Key& key() const { return *keys_; }
@@ -86,7 +86,7 @@ class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Pr
     const auto widened = [&](const Table<State>* input) { return input->widened() > since; };
     if (!state.journal().remembers(since) || std::ranges::any_of(inputs_, widened)) return all_stale();
     state.journal().each_since(since, [&](const Change& change) {
-      if (change.node == kNoNode || (change.facets & this->facets()) == 0) return;
+      if (change.node == kNoNode || !this->follows(change)) return;
       if (std::exchange(is_stale_[change.node / kBlock], 1) == 0) stale_.push_back(change.node / kBlock);
     });
     for (const std::size_t b : stale_) is_stale_[b] = 0;

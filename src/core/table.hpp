@@ -14,7 +14,7 @@ namespace ecache {
 template <class State>
 class Table {
  public:
-  explicit Table(Mask facets) : facets_(facets | State::template bits<Present>()) {}
+  explicit Table(Mask facets) { follow({facets | State::template bits<Present>()}); }
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
   virtual ~Table() = default;
@@ -29,10 +29,28 @@ class Table {
 
  protected:
   void widen(const State& state) { widened_ = state.revision(); }
-  void also_follow(Mask facets) { facets_ |= facets; }
 
-  // Each node on which a change since then `matters`, once (INV-NODE); all, if the journal has forgotten (INV-BEHIND).
-  const std::vector<Slot>& stale_nodes(const State& state, Revision since, const auto& matters) {
+  void follow(const Read& read) {
+    facets_ |= read.facets;
+    if (read.topic == kAnyTopic) {
+      whole_ |= read.facets;
+    } else {
+      topics_.push_back(read);
+      marks_ |= mark_of(read.topic);
+    }
+  }
+  void follow(const Table& input) {
+    follow({input.whole_});
+    for (const Read& read : input.topics_) follow(read);
+  }
+
+  bool follows(const Change& change) const {
+    return (change.facets & whole_) != 0 || ((mark_of(change.topic) & marks_) != 0 && hit(topics_, change));
+  }
+
+  // Each node with a change since then that it follows, once (INV-NODE); all, if the journal has forgotten
+  // (INV-BEHIND).
+  const std::vector<Slot>& stale_nodes(const State& state, Revision since) {
     if (!state.journal().remembers(since)) {
       stale_.resize(state.slots());
       std::iota(stale_.begin(), stale_.end(), 0);
@@ -42,19 +60,18 @@ class Table {
     stale_.clear();
     seen_.resize(state.slots());
     state.journal().each_since(since, [&](const Change& change) {
-      if ((change.facets & facets_) == 0 || change.node == kNoNode || !matters(change) || seen_[change.node]) return;
+      if (!follows(change) || change.node == kNoNode || seen_[change.node]) return;
       seen_[change.node] = true;
       stale_.push_back(change.node);
     });
     for (const Slot node : stale_) seen_[node] = false;
     return stale_;
   }
-  const std::vector<Slot>& stale_nodes(const State& state, Revision since) {
-    return stale_nodes(state, since, [](const Change&) { return true; });
-  }
 
  private:
-  Mask facets_;
+  Mask facets_ = 0, whole_ = 0;  // All that it follows, and that part which it follows on every topic.
+  Reads topics_;
+  std::uint64_t marks_ = 0;
   Revision widened_ = 0;
   std::vector<Slot> stale_;
   std::vector<bool> seen_;
@@ -73,7 +90,9 @@ class Results final : public Table<State> {
   static constexpr bool kVerdicts = !requires { &Rule::count; };  // What a scheduler without a cache does not keep.
   static_assert(kVerdicts || NodeView::kOnlyNode, "a tally reads only the node");
 
-  explicit Results(Key key) : Table<State>(kFacets), key_(std::move(key)), reads_(kVerdicts ? Reads() : reads(key_)) {}
+  explicit Results(Key key) : Table<State>(kVerdicts ? kFacets : 0), key_(std::move(key)) {
+    for (const Read& read : kVerdicts ? Reads() : reads(key_)) this->follow(read);
+  }
 
   // Of a topical facet, only the topics that a tally names, if it names any (INV-TOPIC).
   static Reads reads(const Key& key) {
@@ -87,7 +106,6 @@ class Results final : public Table<State> {
 
   const Key& key() const { return key_; }
   const PerNode<Value>& values() const { return values_; }
-  bool follows(const Change& change) const { return kVerdicts || hit(reads_, change); }
   std::size_t bytes() const override { return sizeof(*this) + bytes_of(values_, objects_); }
 
   std::size_t catch_up(const State& state, Revision since) override {
@@ -95,8 +113,7 @@ class Results final : public Table<State> {
     if constexpr (!NodeView::kOnlyNode) objects_.resize(state.slots());
     if (!state.journal().remembers(since)) return scan(state);
     std::size_t evaluations = 0;
-    const auto matters = [&](const Change& change) { return follows(change); };
-    for (const Slot node : this->stale_nodes(state, since, matters)) evaluations += evaluate(state, node);
+    for (const Slot node : this->stale_nodes(state, since)) evaluations += evaluate(state, node);
     if constexpr (!NodeView::kOnlyNode) evaluations += follow_objects(state, since);
     return evaluations;
   }
@@ -151,7 +168,6 @@ class Results final : public Table<State> {
   }
 
   Key key_;
-  Reads reads_;
   PerNode<Value> values_;
   std::vector<Reads> objects_;  // By node: the objects that its result came from.
 };

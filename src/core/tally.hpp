@@ -26,7 +26,10 @@ class Tally final : public Table<State> {
   static constexpr bool kVerdicts = false;
 
   explicit Tally(Key terms) : Table<State>(0), terms_(std::move(terms)), alone_(terms_.size()), shares_(terms_.size()) {
-    for (const auto& [counts, domains] : terms_) this->also_follow(counts->facets() | domains->facets());
+    for (const auto& [counts, domains] : terms_) {
+      this->follow(*counts);
+      this->follow(*domains);
+    }
   }
 
   const Key& key() const { return terms_; }
@@ -95,12 +98,7 @@ class Tally final : public Table<State> {
       since = kNever;
       this->widen(state);
     }
-    const auto matters = [&](const Change& change) {
-      return std::ranges::any_of(terms_, [&](const auto& term) {
-        return term.first->follows(change) || (term.second->facets() & change.facets) != 0;
-      });
-    };
-    const std::vector<Slot>& stale = this->stale_nodes(state, since, matters);
+    const std::vector<Slot>& stale = this->stale_nodes(state, since);
     std::vector<Share> shares(terms_.size());
     for (const Slot node : stale) {
       const std::uint32_t now = state.present(node) ? group_of(node, shares) : kAbsent;

@@ -13,11 +13,8 @@
 
 namespace ecache::kube {
 
-// One bit for a topic, so that most pods can be ruled out without being looked at.
-inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
-
 struct Resident {
-  std::uint64_t marks;
+  std::uint64_t marks;  // Of its topics, so that most pods can be ruled out without being looked at.
   std::shared_ptr<const Pod> pod;
 
   bool operator==(const Resident&) const = default;
