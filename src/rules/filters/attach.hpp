@@ -32,6 +32,12 @@ struct AttachLimits {
   static bool refuses(const Key& wanted,
                       View<DiskLimits, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
     if (!node.get<DiskLimits>()) return false;
+    // Most nodes are so far from every limit that it does not matter which disks are the same.
+    std::int64_t most = std::ssize(wanted) + std::ranges::distance(node.get<Attached>());
+    for (const Resident& resident : node.get<Pods>()) most += std::ssize(*resident.pod->claims);
+    if (std::ranges::all_of(*node.get<DiskLimits>(), [&](const Amount& limit) { return most <= limit.value; }))
+      return false;
+
     Key attached, added;
     for (const Resident& resident : node.get<Pods>()) {
       for (const Symbol& claim : *resident.pod->claims) add(attached, disk_of(claim, node));
