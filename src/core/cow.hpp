@@ -58,13 +58,13 @@ class Column {
  public:
   using Cell = std::conditional_t<kInline, T, Cow<T>>;
 
-  static const T& value(const Cell& cell) {
-    if constexpr (kInline) return cell;
-    if constexpr (!kInline) return *cell;
+  static const T& value(const Cell* cell) {
+    if constexpr (kInline) return *cell;
+    if constexpr (!kInline) return **cell;
   }
 
   const Block<Cell>& block(std::size_t b) const { return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>; }
-  const T& operator[](Slot slot) const { return value(block(slot / kBlock)[slot % kBlock]); }
+  const T& operator[](Slot slot) const { return value(&block(slot / kBlock)[slot % kBlock]); }
 
   void update(Slot slot, const auto& change) {
     auto& blocks = blocks_.edit();

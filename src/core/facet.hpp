@@ -95,7 +95,7 @@ class View {
   template <class F>
     requires(kDeclared<F> && F::kPerNode)
   const typename F::Value& get() const {
-    return F::Storage::value(std::get<Cells<F>>(facets_).first[offset_]);
+    return F::Storage::value(std::get<Cells<F>>(facets_).first + offset_);
   }
 
   template <class F>

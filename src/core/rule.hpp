@@ -63,13 +63,9 @@ using ReadsOf = typename ViewOf<Function>::Declaration;
 // The one function of a node that is evaluated: a local filter's refuses(), a local score's score(), a tally's count().
 template <class Rule>
 inline constexpr auto kJudge = [] {
-  if constexpr (requires { &Rule::refuses; }) {
-    return &Rule::refuses;
-  } else if constexpr (requires { &Rule::score; }) {
-    return &Rule::score;
-  } else {
-    return &Rule::count;
-  }
+  if constexpr (requires { &Rule::refuses; }) return &Rule::refuses;
+  if constexpr (requires { &Rule::score; }) return &Rule::score;
+  if constexpr (requires { &Rule::count; }) return &Rule::count;
 }();
 
 // Where a rule has nothing to say about a pod, it abstains: a local rule with no key, a tally rule with no terms.

@@ -63,7 +63,7 @@ class Tally final : public Table<State> {
       for (Slot node = 0; node < nodes.size() * kBlock; ++node) counts[group_(node)] += nodes(node);
       return;
     }
-    for (std::uint8_t group = 1; group < groups(); ++group) {
+    for (std::uint8_t group = 1; std::cmp_less(group, groups()); ++group) {
       for (std::size_t b = 0; b < nodes.size() && sizes_[group] > 0; ++b) {
         std::uint8_t count = 0;
         for (std::size_t i = 0; i < kBlock; ++i) count += nodes[b][i] & (low_[b][i] == group ? 1 : 0);
@@ -81,7 +81,7 @@ class Tally final : public Table<State> {
       return block;
     }
     block.fill(values.back());
-    for (std::uint8_t group = 1; group < groups(); ++group) {
+    for (std::uint8_t group = 1; std::cmp_less(group, groups()); ++group) {
       const T value = values[group];
       if (value == values.back() || sizes_[group] == 0) continue;
       for (std::size_t i = 0; i < kBlock; ++i) block[i] = low_[b][i] == group ? value : block[i];
