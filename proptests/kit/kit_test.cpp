@@ -9,7 +9,8 @@
 
 namespace seats {
 
-static std::ostream& operator<<(std::ostream& out, const Job& job) {
+// Beside Job, where RapidCheck looks for it.
+inline std::ostream& operator<<(std::ostream& out, const Job& job) {
   return out << job.name << " (" << job.cores << " cores, " << job.product << ", host '" << job.node << "')";
 }
 

@@ -99,6 +99,21 @@ TEST(Invalidation, AFigureReachesEveryBlock) {
   EXPECT_GT(score(), before);
 }
 
+// More groups than a byte can number. Each zone has one node, then two, and then one again. INV-DOMAIN
+TEST(Invalidation, SumsHoldOverManyDomains) {
+  constexpr int kZones = 260;
+  Script s("Service web selects=web; Pod x app=web on=a7; Pod y app=web on=a259");
+  const auto fitting = [&](std::string_view pod) { return std::ssize(s.verdict(parse_one(pod)).verdict.scores); };
+  for (const auto& [event, nodes_a_zone] :
+       {std::pair("Node a{0} zone={0}", 1), {"Node b{0} zone={0}", 2}, {"-Node b{0}", 1}}) {
+    for (int zone = 0; zone < kZones; ++zone) s.tell(fmt::format(fmt::runtime(event), zone));
+    EXPECT_EQ(fitting("Pod p joins=web"), 2 * nodes_a_zone);
+    EXPECT_EQ(fitting("Pod p repels=web"), (kZones - 2) * nodes_a_zone);
+    EXPECT_EQ(fitting("Pod p app=web spreads=web"), (kZones - 2) * nodes_a_zone);
+    EXPECT_EQ(fitting("Pod p app=web"), kZones * nodes_a_zone);  // For its default spreading scores.
+  }
+}
+
 // INV-ORDER
 TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo) {
   Script s("Node n9; Node n8; Node n7");
