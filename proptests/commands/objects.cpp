@@ -26,6 +26,20 @@ TEST(Objects, GetTheApiServersDefaults) {
   expect_stories({
       {"a limit is the request", node("n") + pod("", "resources: {limits: {cpu: 3}}"), kNoCpu},
       {"unless there is one", node("n") + pod("", "resources: {limits: {cpu: 3}, requests: {cpu: 1}}"), on("p", "n")},
+      {"capacity", object("Node", "name: n", "status: {allocatable: {}, capacity: {pods: 1}}") + pod(), on("p", "n")},
+      {"an empty preference",
+       node("n") + pod("affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]}}"),
+       on("p", "n")},
+      {"a typed claim that is bound",
+       node("n") + pod("volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]") +
+           object("PersistentVolume", "name: v", "spec: {capacity: {storage: 1}}") +
+           object("PersistentVolumeClaim", "name: c",
+                  "spec: {volumeName: v, resources: {requests: {storage: 1}}}, status: {phase: Bound}"),
+       on("p", "n")},
+      {"kinds that only look like ours",
+       node("n") + pod() + object("AllowList", "name: a", "items: [x]") +
+           "---\n{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [in]}\n",
+       on("p", "n")},
       {"a LimitRange", node("n") + pod() + range, kNoCpu},
       {"not for a stored pod", node("n") + pod("", "", kStored) + range, on("p", "n")},
       {"nor in another namespace",

@@ -30,7 +30,7 @@ TEST(Refusals, OfFiles) {
       {"kind: Secret\nkind: Pod\n", "kind: is given twice"},
       {"kind: List\nitmes: []\n", "itmes: must be spelled items"},
       {"replicaCount: 1\n", "kind: is missing"},
-      {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "must be rendered first"},
+      {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nnamespace: shop\n", "must be rendered first"},
       {node("a") + object("Node", ""), "at [1]: Node with no readable name: metadata.name: is missing"},
       {workload("Deploymnet"), "kind: must be spelled Deployment"},
       {object("NodeList.", ""), "may have only ASCII letters and digits"},

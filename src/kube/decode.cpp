@@ -47,8 +47,8 @@ Node node_in(const Field& object) {
   node.cordoned = spec["unschedulable"].flag();
   node.images = images_in(status["images"]);
   Amounts other;
-  for (const auto& [resource, amount] :
-       requests_in(status["allocatable"] ? status["allocatable"] : status["capacity"])) {
+  const Requests allocatable = requests_in(status["allocatable"]);
+  for (const auto& [resource, amount] : allocatable.empty() ? requests_in(status["capacity"]) : allocatable) {
     if (resource == "cpu") {
       node.capacity.cpu = in_units(amount, 1);
     } else if (resource == "memory") {
@@ -152,7 +152,12 @@ bool is_known(std::string_view kind, const Field& object) {
   if (!std::ranges::all_of(kind, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; })) {
     object["kind"].fail(fmt::format("{} may have only ASCII letters and digits", json_string(kind)));
   }
-  if (group == "kustomize.config.k8s.io") object.fail("must be rendered first, as by kubectl kustomize");
+  if (group == "kustomize.config.k8s.io") {  // One that does more than list files changes what they say.
+    object.each_entry([&](std::string_view key, const Field& /*value*/) {
+      if (contains(std::array{"apiVersion", "kind", "metadata", "resources"}, key)) return;
+      object.fail("must be rendered first, as by kubectl kustomize");
+    });
+  }
   return false;
 }
 

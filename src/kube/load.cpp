@@ -121,7 +121,9 @@ class Loader {
     within(item, [&] {
       if (const Field kind = object["kind"]) item.kind = kind.view();
       const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
-      if ((may_list && object["items"].is_list()) || (item.kind.ends_with("List") && !object["spec"])) {
+      const bool named =
+          item.kind.ends_with("List") && item.kind != "List" && object["metadata"]["name"];  // A custom kind.
+      if (!named && ((may_list && object["items"].is_list()) || (item.kind.ends_with("List") && !object["spec"]))) {
         check_shape("List", object);
         const std::string_view implied = item.kind.substr(0, item.kind.size() - 4);
         object["items"].each([&](const Field& member) { collect({item.source, implied, member}); });

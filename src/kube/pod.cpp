@@ -75,8 +75,7 @@ void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Po
   }
   pod.nodes = Interned(std::move(terms));
   pod.preferences = Interned(affinity[kPreferred].at_most(kMaxEntries).list([](const Field& preferred) {
-    return Preference{preferred["weight"].required().count(0, 1, 100),
-                      node_term_in(preferred["preference"].required())};
+    return Preference{preferred["weight"].required().count(0, 1, 100), node_term_in(preferred["preference"])};
   }));
 }
 

@@ -51,7 +51,8 @@ Claim claim_in(const Field& object, const Admission& admission) {
               .selected_node = metadata["annotations"]["volume.kubernetes.io/selected-node"].symbol(),
               .lost = object["status"]["phase"].view() == "Lost",
               .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
-  claim.bound = claim.volume && metadata["annotations"]["pv.kubernetes.io/bind-completed"];
+  claim.bound = claim.volume && (metadata["annotations"]["pv.kubernetes.io/bind-completed"] ||
+                                 (!claim.uid && object["status"]["phase"].view() == "Bound"));
   if (!claim.uid && !class_in(object)) claim.need.storage_class = admission.default_storage_class();
   return claim;
 }
