@@ -9,8 +9,8 @@
 
 namespace seats {
 
-// Beside Job, where RapidCheck looks for it.
-inline std::ostream& operator<<(std::ostream& out, const Job& job) {
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): RapidCheck looks for it in the namespace of Job.
+static std::ostream& operator<<(std::ostream& out, const Job& job) {
   return out << job.name << " (" << job.cores << " cores, " << job.product << ", host '" << job.node << "')";
 }
 

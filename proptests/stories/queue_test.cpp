@@ -16,6 +16,12 @@ void PrintTo(const Wait& wait, std::ostream* out) { *out << wait.name; }
 constexpr auto kWaits = std::to_array<Wait>({
     {"FirstNode", "Pod p", "Pod x on=n", "Node n"},
     {"AnotherNode", "Node m cpu=0; Pod p", "Pod x on=gone; -Pod x", "Node n"},
+    {"AttachLimitOfAnUnboundClaim",
+     "Node n; Node m cpu=0; CSINode n disks=1; StorageClass local driver=csi; Claim c; Claim d; Claim e; Pod x claim=d "
+     "on=n; Pod p claim=c",
+     "Pod y claim=e cpu=0 on=m", "-Pod x"},
+    {"OneVolume", "Node n; StorageClass local; Volume u; Volume v; Claim c size=2; Pod p claim=c", "-Volume u",
+     "Volume v size=2"},
     {"Gate", "Node n; Pod p gate=g", "Node n cpu=8", "Pod p"},
     {"Pinned", "Node m; Pod p pinned=n", "Node m cpu=8", "Node n"},
     {"Cordon", "Node m taint=t; Node n cordoned; Pod p", "Node m taint=t cordoned", "Node n"},
@@ -48,7 +54,7 @@ constexpr auto kWaits = std::to_array<Wait>({
     {"AttachedVolume",
      "Node n; CSINode n disks=1; Volume u; VolumeAttachment u; Volume v; Claim c bound=v; Pod p claim=c",
      "Node n zone=a", "-Volume u"},
-    {"DiskShared", "Node n; CSINode n disks=0; Volume v; Claim c bound=v; Pod p claim=c", "Node n zone=a",
+    {"DiskShared", "Node n; CSINode n disks=0; Volume v; Claim c bound=v; Pod p claim=c", "Pod y on=n",
      "Pod x claim=c on=n"},
     // k/k 122627
     {"EmptiestZoneFills", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",

@@ -20,7 +20,7 @@ using NoKey = std::monostate;  // For a rule that treats all pods alike.
 
 enum Direction : std::uint8_t { kSame = 0, kGrew = 1, kShrank = 2, kChanged = kGrew | kShrank };
 
-// A value per node. A change to a topical facet names topics, and a tally may follow only some (INV-TOPIC).
+// A value per node. A change to a topical facet names topics, and a rule or a tally may follow only some (INV-TOPIC).
 template <class V, bool Topical = false>
 struct NodeFacet {
   using Key = Slot;
@@ -35,7 +35,7 @@ struct ClusterFacet {
   using Key = K;
   using Value = V;
   using Storage = Map<K, V>;
-  static constexpr bool kPerNode = false, kTopical = true;
+  static constexpr bool kPerNode = false, kTopical = false;
 };
 
 // The facets that every cluster has.

@@ -12,6 +12,18 @@ namespace ecache {
 using Score = std::int16_t;  // A node's total. Each rule gives 0 to 100, times its weight.
 using Blocks = std::span<const std::uint32_t>;
 
+// The directions that a rule's Narrow says cannot end a refusal, for every key or for those that it `narrows`.
+template <class State, class Rule>
+Mask narrowed_away(const typename Rule::Key& key) {
+  if constexpr (requires { Rule::narrows(key); }) {
+    if (!Rule::narrows(key)) return 0;
+  }
+  if constexpr (requires { typename Rule::Narrow; }) {
+    return State::reads(typename Rule::Narrow{}) & ~State::helps(typename Rule::Narrow{});
+  }
+  return 0;
+}
+
 template <class State, class R>
 class Part {
  public:
@@ -66,7 +78,10 @@ class Part {
 
   // For a filter: each node's reasons, and what could make it accept a node that it refuses.
   const auto& refusals(std::size_t b) const { return table_->values()[b]; }
-  void wakes(Reads& reads) const { reads.push_back({State::helps(ReadsOf<&Rule::refuses>{})}); }
+  void wakes(Reads& wakes) const {
+    const Mask helps = State::helps(ReadsOf<&Rule::refuses>{}) & ~narrowed_away<State, Rule>(key());
+    for (const Read& read : Results<State, Rule>::reads(key())) wakes.push_back({read.facets & helps, read.topic});
+  }
 
   // The node passed this filter `then`. Does it `now` (COMMIT-NODE)?
   static bool still_passes(const Key& key, Slot node, const State& /*then*/, const State& now) {

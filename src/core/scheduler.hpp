@@ -63,7 +63,7 @@ class Scheduler {
   std::optional<Result> step() {
     Lock lock(mutex_);
     catch_up();
-    std::optional<Result> result = attempt(lock);
+    std::optional<Result> result = attempt(lock, [](const Result&) {});
     if (result && workers_.read().asleep > 0) store_.signal();  // They do not know what this attempt made possible.
     return result;
   }
@@ -128,10 +128,6 @@ class Scheduler {
     workers.queue.catch_up(*news.state, workers.arrivals, news.last_event);
     workers.arrivals.clear();
     return news;
-  }
-
-  std::optional<Result> attempt(Lock& lock) {
-    return attempt(lock, [](const Result&) {});
   }
 
   // Holds the queue's lock on entry and on return, but not while it decides.

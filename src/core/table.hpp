@@ -83,6 +83,7 @@ class Results final : public Table<State> {
   using NodeView = ViewOf<kJudge<Rule>>;
   using Result = std::invoke_result_t<decltype(kJudge<Rule>), typename Rule::Key, NodeView>;
   static constexpr Mask kFacets = State::reads(typename NodeView::Declaration{}) | State::template bits<Present>();
+  static constexpr bool kNamesTopics = requires { &Rule::topics; };
 
  public:
   using Key = typename Rule::Key;
@@ -90,14 +91,14 @@ class Results final : public Table<State> {
   static constexpr bool kVerdicts = !requires { &Rule::count; };  // What a scheduler without a cache does not keep.
   static_assert(kVerdicts || NodeView::kOnlyNode, "a tally reads only the node");
 
-  explicit Results(Key key) : Table<State>(kVerdicts ? kFacets : 0), key_(std::move(key)) {
-    for (const Read& read : kVerdicts ? Reads() : reads(key_)) this->follow(read);
+  explicit Results(Key key) : Table<State>(kNamesTopics ? 0 : kFacets), key_(std::move(key)) {
+    for (const Read& read : kNamesTopics ? reads(key_) : Reads()) this->follow(read);
   }
 
-  // Of a topical facet, only the topics that a tally names, if it names any (INV-TOPIC).
+  // Of a topical facet, only the topics that the rule names, if it names any (INV-TOPIC).
   static Reads reads(const Key& key) {
     Reads reads;
-    if constexpr (requires { Rule::topics(key); }) {
+    if constexpr (kNamesTopics) {
       for (const Topic topic : Rule::topics(key)) reads.push_back({kFacets & State::topical(), topic});
     }
     reads.push_back({reads.empty() ? kFacets : kFacets & ~State::topical()});
@@ -106,7 +107,7 @@ class Results final : public Table<State> {
 
   const Key& key() const { return key_; }
   const PerNode<Value>& values() const { return values_; }
-  std::size_t bytes() const override { return sizeof(*this) + bytes_of(values_, objects_); }
+  std::size_t bytes() const override { return sizeof(*this) + bytes_of(values_) + 96 * objects_.size(); }
 
   std::size_t catch_up(const State& state, Revision since) override {
     values_.resize(state.blocks());

@@ -83,10 +83,7 @@ class Part<State, R> {
   Block<std::uint8_t> refusals(std::size_t b) const { return tally_->expand(b, answers_); }
 
   void wakes(Reads& wakes) const {
-    Mask useless = 0;
-    if constexpr (requires { typename Rule::Narrow; }) {
-      useless = State::reads(typename Rule::Narrow{}) & ~State::helps(typename Rule::Narrow{});
-    }
+    const Mask useless = narrowed_away<State, Rule>(terms_);
     for (const auto& term : terms_) {
       for (const Read& read : reads_of(term)) wakes.push_back({read.facets & ~useless, read.topic});
     }

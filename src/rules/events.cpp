@@ -16,9 +16,34 @@ void use_claims(Edit& edit, const Many<Symbol>& before, const Many<Symbol>& afte
   replace(before, after, [&](const Symbol& claim, int sign) { count_in<UsedClaims>(edit, claim, NoKey{}, sign); });
 }
 
+// A term is listed under the labels of any one of its In requirements, or under its namespaces. Whichever has the
+// fewest others is taken, so that a label which all applications share does not re-key them all whenever one starts.
+void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
+  std::vector<Topic> best{kAnyTopic};
+  std::ptrdiff_t fewest = std::numeric_limits<std::ptrdiff_t>::max();
+  const auto consider = [&](const Symbol& key, const std::vector<Symbol>& values) {
+    std::vector<Topic> topics;
+    std::ptrdiff_t others = 0;
+    bool listed = true;
+    for (const Symbol& value : values) {
+      const Bag<Interned<PodTerm>>& terms = edit.get<LiveTerms>(topics.emplace_back(Label{key, value}.topic()));
+      others += std::ranges::distance(terms);
+      listed &= contains(terms, term);
+    }
+    if (listed) others = -1;  // It stays where it is.
+    if (std::exchange(fewest, std::min(fewest, others)) > others) best = std::move(topics);
+  };
+  for (const Requirement& requirement : *term->selector) {
+    if (requirement.op == Operator::kIn) consider(requirement.key, requirement.values);
+  }
+  if (!term->selects_namespaces) consider(kNamespaceName, term->namespaces);
+  for (const Topic topic : best) count_in<LiveTerms>(edit, topic, term, sign);
+}
+
 void add_topics(const Pod& pod, std::vector<Topic>& topics) {
   for (const Label& label : *pod.labels) topics.push_back(label.topic());
   for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(term.hash()));
+  if (pod.claims) topics.push_back(kHasClaims);
 }
 
 void move_resident(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
@@ -68,11 +93,7 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
 
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
   replace(was.ports, is.ports, [&](const Port& port, int sign) { count_in<Ports>(edit, node, port, sign); });
-  replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) {
-    const std::vector<Topic> topics = anchors(term->selector);
-    if (topics.empty()) count_in<LiveTerms>(edit, kAnyTopic, term, sign);
-    for (const Topic topic : topics) count_in<LiveTerms>(edit, topic, term, sign);
-  });
+  replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
   if (edit.state().present(node)) use_claims(edit, was.claims, is.claims);
 }
 

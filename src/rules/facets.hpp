@@ -34,7 +34,8 @@ struct Capacity : NodeFacet<Compute> {};
 struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
 struct Images : NodeFacet<Many<Image>> {};
 
-// From the pods on the node. The topics of Pods are a pod's labels and the terms that it carries.
+// From the pods on the node. The topics of Pods are a pod's labels, the terms that it carries, and this:
+inline constexpr Topic kHasClaims = 1;
 struct Pods : NodeFacet<std::vector<Resident>, true> {};
 struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
 struct Usage : NodeFacet<Compute> {};

@@ -74,7 +74,7 @@ struct PodTally {
   }
 };
 
-// The placed pods' terms that are `wanted` and cover this pod. Only those anchored on one of its labels can.
+// The placed pods' terms that are `wanted` and cover this pod. Only those anchored on its labels or namespace can.
 std::vector<Interned<PodTerm>> terms_covering(const Pod& pod, const auto& cluster, const auto& wanted) {
   std::vector<Interned<PodTerm>> found;
   const auto search = [&](Topic anchor) {
@@ -83,6 +83,7 @@ std::vector<Interned<PodTerm>> terms_covering(const Pod& pod, const auto& cluste
     }
   };
   search(kAnyTopic);
+  search(Label{kNamespaceName, pod.space}.topic());
   for (const Label& label : *pod.labels) search(label.topic());
   std::ranges::sort(found, {}, &Interned<PodTerm>::hash);
   return found;

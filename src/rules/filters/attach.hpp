@@ -29,6 +29,14 @@ struct AttachLimits {
     return disks.empty() ? std::nullopt : std::optional(std::move(disks));
   }
 
+  static std::vector<Topic> topics(const Key& /*wanted*/) { return {kHasClaims}; }
+
+  // A pod that arrives can help only by bringing one of our disks.
+  using Narrow = List<Shrank<Pods>>;
+  static bool narrows(const Key& wanted) {
+    return std::ranges::none_of(wanted, [](const Disk& disk) { return disk.handle || disk.claim; });
+  }
+
   static bool refuses(const Key& wanted,
                       View<DiskLimits, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
     if (!node.get<DiskLimits>()) return false;
