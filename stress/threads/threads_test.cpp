@@ -1,5 +1,7 @@
 // Writers, readers and workers on real threads, judged by the model. ECACHE_SEED picks one run; see also ci/test soak.
 #include <gtest/gtest.h>
+#include <malloc.h>
+#include <sanitizer/allocator_interface.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -182,6 +184,15 @@ double resident_mib() {
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
+// What the program has allocated and not freed, without the sanitizer's own memory.
+double heap_mib() {
+#if __has_feature(thread_sanitizer) || __has_feature(address_sanitizer)
+  return static_cast<double>(__sanitizer_get_current_allocated_bytes()) / (1 << 20);
+#else
+  return static_cast<double>(mallinfo2().uordblks) / (1 << 20);
+#endif
+}
+
 // PROMISE-BOUNDED. One engine plays three scripts in four, so that whatever it leaks adds up.
 TEST(Threads, Soak) {
   const std::uint64_t minutes = setting("ECACHE_SOAK_MINUTES").value_or(0);
@@ -195,9 +206,11 @@ TEST(Threads, Soak) {
     ASSERT_NO_FATAL_FAILURE((seed % 4 == 0 ? brief.emplace(options_for(seed / 4)) : lasting).run(seed, 50, counts));
     if (std::chrono::steady_clock::now() - start < std::chrono::minutes(resident.size() + 1)) continue;
     resident.push_back(resident_mib());
-    std::printf("minute %zu: %zu operations checked, %zu of them verdicts and %zu attempts; %.1f MiB resident\n",
-                resident.size(), counts.operations, counts.verdicts, counts.bindings + counts.refusals,
-                resident.back());
+    std::printf(
+        "minute %zu: %zu operations checked, %zu of them verdicts and %zu attempts; %.1f MiB resident, %.2f on the "
+        "heap\n",
+        resident.size(), counts.operations, counts.verdicts, counts.bindings + counts.refusals, resident.back(),
+        heap_mib());
     std::fflush(stdout);
     // The first quarter fills the allocator's and the sanitizer's own pools.
     if (resident.size() > minutes / 4 + 1) ASSERT_LE(resident.back(), 1.1 * resident[minutes / 4]) << "memory grows";
