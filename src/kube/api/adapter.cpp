@@ -188,12 +188,13 @@ class Adapter {
     std::erase_if(binders_,
                   [](const std::weak_ptr<Binder>& binder) { return binder.expired() || binder.lock()->advance(); });
     // A worker reports an attempt before the queue records it.
-    if (!binders_.empty() || engine_.stats().attempts < attempts_) review_soon();
+    const bool again = !binders_.empty() || engine_.stats().attempts < attempts_;
     refused_.clear();
     for (Pending<Pod>& pending : engine_.pending()) {
       if (pending.refusal) refused_.push_back(std::move(pending));
     }
     write_conditions();
+    if (again) review_soon();  // Last, or a slow review would be due again before the loop had read the watches.
   }
 
   void write_conditions() {
