@@ -93,8 +93,13 @@ class Story:
         """A new API server remembers nothing of what the sleeping ecache missed."""
         self.ecache.send_signal(signal.SIGSTOP)
         self.restart_apiserver()
+        page = wait_for(lambda: self.lab.call("GET", "/api/v1/pods?limit=1"), "a list")
         self.churn(pods)
         self.restart_apiserver()
+        # A starting server answers some requests long before it can say 410. That time is not ecache's.
+        watch = f"/api/v1/pods?watch=true&timeoutSeconds=1&resourceVersion={page['metadata']['resourceVersion']}"
+        wait_for(lambda: self.lab.send("GET", "/readyz")[0] == 200, "a ready API server", 600, every=0.5)
+        wait_for(lambda: b'"code":410' in self.lab.send("GET", watch)[1], "the API server's own 410", 600, every=0.5)
         before = self.log().count("/pods: the watch expired")
         self.ecache.send_signal(signal.SIGCONT)
         wait_for(lambda: self.log().count("/pods: the watch expired") > before, "a 410")
@@ -153,7 +158,7 @@ def main(program: str, nodes: int = 500, pods: int = 5000) -> None:
             story.finish()
         except Exception:
             print(*(line for line in story.log().splitlines() if " is bound to " not in line), sep="\n")
-            print("ecache's exit status:", story.ecache.poll())
+            print(f"Exit status of ecache: {story.ecache.poll()}; of the API server: {lab.apiserver.poll()}")
             raise
 
 
