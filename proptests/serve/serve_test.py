@@ -26,6 +26,10 @@ def pod(name: str, millis: int = 1000, scheduler: str = "ecache", /, **spec: Any
     return cluster.pod(name, name, millis, scheduler, **spec)
 
 
+def user(name: str, claim: str) -> Object:
+    return pod(name, 0, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": claim}}])
+
+
 class ServeTest(unittest.TestCase):
     def setUp(self) -> None:
         self.mock = Mock(KEY, CERT)
@@ -34,9 +38,9 @@ class ServeTest(unittest.TestCase):
         self.mock.add(cluster.node(0, "steady", 1))
         TOKEN.write_text("first-secret\n")
 
-    def start(self, *objects: Object, trusted: bool = True, host: str = "127.0.0.1") -> None:
+    def start(self, *objects: Object, trusted: bool = True, host: str = "127.0.0.1", path: str = "") -> None:
         self.mock.add(*objects)
-        flags = [f"--server=https://{host}:{self.mock.server_port}", f"--token-file={TOKEN}"]
+        flags = [f"--server=https://{host}:{self.mock.server_port}{path}", f"--token-file={TOKEN}"]
         with LOG.open("w") as log:
             command = [os.environ["ECACHE"], "serve", *flags, *[f"--ca-file={CERT}"] * trusted]
             self.ecache = subprocess.Popen(command, stdout=log, stderr=log)
@@ -93,6 +97,25 @@ class ServeTest(unittest.TestCase):
         self.mock.emit("pods", "ERROR", {"code": 410})
         self.assertEqual(self.node_of("new"), NODE)
 
+    # SERVE-LIST
+    def test_a_list_starts_again_when_its_continue_token_expires(self) -> None:
+        def expire(_: Call) -> Answer:
+            del self.mock.objects["pods"]["old"]
+            return 410, {}
+
+        self.mock.scripts["LIST pods"] += [self.mock.answer, expire]
+        self.start(pod("old", nodeName=NODE), pod("a"), pod("b"))
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertEqual(["continue" in call.query for call in self.calls("LIST pods")], [False, True, False])
+
+    # SERVE-LIST
+    def test_a_server_that_is_starting_denies_a_watch_then_puts_it_off_and_then_expires_it(self) -> None:
+        self.script("WATCH pods", (403, {"message": "cannot watch pods"}), (429, {}), (410, {}))
+        self.start(path="/behind/a/proxy/")
+        for line in ["403 cannot watch pods", "429; trying again in 1 s", "the watch expired"]:
+            self.logged(f"/api/v1/pods: {line}")
+        self.calls("LIST pods", 2)
+
     # SERVE-BIND
     def test_a_429_is_sent_again_and_keeps_the_room(self) -> None:
         self.script("POST pods/a/binding", (429, {"headers": {"Retry-After": "1"}}))
@@ -127,6 +150,14 @@ class ServeTest(unittest.TestCase):
         binds = [call.what for call in self.mock.calls if call.what.startswith(("POST", "GET"))]
         self.assertEqual(binds, ["POST pods/a/binding"] * 2 + ["GET pods/a", "POST pods/b/binding"])
 
+    # SERVE-DOUBT
+    def test_doubt_lasts_while_the_pod_cannot_be_read_and_the_log_says_why(self) -> None:
+        self.script("POST pods/a/binding", (500, {}), (403, {}))
+        self.script("GET pods/a", (403, {"message": "cannot get pods"}))
+        self.start(pod("a"), pod("b"))
+        self.assertEqual((self.node_of("a"), self.calls("POST pods/b")), (NODE, []))
+        self.logged("cannot get pods")
+
     # SERVE-CONDITION
     def test_a_condition_is_written_only_when_it_changes(self) -> None:
         self.start(pod("a", 2000))
@@ -149,8 +180,7 @@ class ServeTest(unittest.TestCase):
         self.assertIn("cannot read Pod default/y: spec.tolerations[0].operator", self.message_of("y"))
 
     def start_with_claim(self, *objects: Object) -> None:
-        volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
-        self.start(*objects, cluster.claim("data"), pod("a", volumes=volumes))
+        self.start(*objects, cluster.claim("data"), user("a", "data"))
 
     def bind_claim(self, volume: str) -> None:
         done = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
@@ -169,6 +199,17 @@ class ServeTest(unittest.TestCase):
         self.assertEqual(self.node_of("a"), NODE)
 
     # SERVE-VOLUMES
+    def test_a_volume_goes_to_one_claim_and_all_of_that_claims_pods_wait_for_it(self) -> None:
+        rival = [cluster.claim("rival"), user("c", "rival")]
+        self.start_with_claim(cluster.LOCAL, cluster.volume("disk", NODE), user("b", "data"), *rival)
+        self.assertIn("didn't find available persistent volumes", self.message_of("c"))
+        patches = self.calls("PATCH persistentvolumes/disk", 1)
+        self.assertEqual({call.body["spec"]["claimRef"]["name"] for call in patches}, {"data"})
+        self.assertEqual(self.calls("POST"), [])
+        self.bind_claim("disk")
+        self.assertEqual((self.node_of("a"), self.node_of("b")), (NODE, NODE))
+
+    # SERVE-VOLUMES
     def test_a_provisioner_gives_up_and_then_makes_a_volume_elsewhere(self) -> None:
         self.start_with_claim(cluster.LOCAL | {"provisioner": "example.com/disks"}, cluster.node(1, "steady", 1))
         self.calls("PATCH persistentvolumeclaims/data", 1)
@@ -178,6 +219,19 @@ class ServeTest(unittest.TestCase):
         self.bind_claim("made")
         self.mock.add(cluster.volume("made", OTHER_NODE))
         self.assertEqual(self.node_of("a"), OTHER_NODE)
+
+    # SERVE-STOP
+    def test_sigterm_does_not_wait_for_an_answer(self) -> None:
+        def stop(_: Call) -> Answer:
+            self.ecache.terminate()
+            self.ecache.wait()
+            return DROP
+
+        for what in ["LIST pods", "POST pods/a/binding"]:
+            self.mock.scripts[what].append(stop)
+            with self.mock.changed:  # No call is answered until self.ecache is this process.
+                self.start(pod("a"))
+            self.assertEqual(self.ecache.wait(20), 0)
 
     # SERVE-TRUST
     def test_the_token_rotates_is_not_logged_and_follows_no_redirect(self) -> None:

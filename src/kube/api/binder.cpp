@@ -136,10 +136,11 @@ void Binder::bound(const Reply& reply) {
 }
 
 void Binder::checked(const Reply& reply) {
+  if (!reply.ok()) log(fmt::format("{} was not read: {}", pod_->name, reply.why));
   simdjson::dom::parser parser;
   simdjson::dom::element spec;
-  const bool read = reply.ok() && parser.parse(reply.body)["spec"].get(spec) == simdjson::SUCCESS;
-  read&& spec["nodeName"].error() == simdjson::NO_SUCH_FIELD ? fail("the binding was refused") : bind_later();
+  if (!reply.ok() || parser.parse(reply.body)["spec"].get(spec) != simdjson::SUCCESS) return bind_later();
+  spec["nodeName"].error() == simdjson::NO_SUCH_FIELD ? fail("the binding was refused") : bind_later();
 }
 
 void Binder::bind_later() {

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
@@ -31,6 +32,14 @@ std::size_t receive(const char* bytes, std::size_t /*one*/, std::size_t size, vo
 int count_send(void* reply, char* /*remote*/, char* /*local*/, int /*remote_port*/, int /*local_port*/) {
   ++static_cast<Reply*>(reply)->sends;
   return CURL_PREREQFUNC_OK;
+}
+
+// The API server explains itself in a Status object. A proxy may send anything.
+std::string complaint(const Reply& reply) {
+  simdjson::dom::parser parser;
+  std::string_view message;
+  if (parser.parse(reply.body)["message"].get(message) != simdjson::SUCCESS) message = reply.body;
+  return fmt::format("{} {}", reply.status, message);
 }
 
 }  // namespace
@@ -138,12 +147,13 @@ void Client::finish(const TransferPtr& transfer, int result) {
 
   const std::chrono::seconds pause(std::clamp<curl_off_t>(retry_after, reply.status == 429 ? 1 : 0, 600));
   if (reply.status == 429) {
+    const std::string& path = transfer->request.path;
+    log(fmt::format("{}: 429; trying again in {} s", path.substr(0, path.find('?')), pause.count()));
     reply = {.sends = reply.sends - 1, .body = {}, .why = {}};
     return after(pause, [this, transfer] { start(transfer); });
   }
   if (!reply.ok()) {
-    reply.why = reply.status == 0 ? LIBCURL(easy_strerror)(static_cast<CURLcode>(result))
-                                  : fmt::format("{} {}", reply.status, reply.body);
+    reply.why = reply.status == 0 ? LIBCURL(easy_strerror)(static_cast<CURLcode>(result)) : complaint(reply);
     if (!token_.empty()) boost::replace_all(reply.why, token_, "(token)");  // Should the server repeat it.
     reply.why.resize(std::min<std::size_t>(reply.why.find_last_not_of('\n') + 1, 500));
   }
