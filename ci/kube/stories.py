@@ -230,7 +230,28 @@ def attach_limits() -> Story:
     yield from (user("shares-future", "future"), user("refused", "three", affinity=on_nodes(named("n3"))))
 
 
+def in_tree_disks() -> Story:
+    uri = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/disk"
+    azure = {"kind": "Managed", "diskName": "disk", "diskURI": uri}
+    disks: tuple[tuple[str, str, Object], ...] = (
+        ("aws-ebs", "ebs.csi.aws.com", {"awsElasticBlockStore": {"volumeID": "vol-1"}}),
+        ("gce-pd", "pd.csi.storage.gke.io", {"gcePersistentDisk": {"pdName": "disk"}}),
+        ("azure-disk", "disk.csi.azure.com", {"azureDisk": azure}),
+        ("cinder", "cinder.csi.openstack.org", {"cinder": {"volumeID": "disk"}}),
+        ("portworx-volume", "pxd.portworx.com", {"portworxVolume": {"volumeID": "disk"}}),
+    )
+    migrated = {"storage.alpha.kubernetes.io/migrated-plugins": ",".join(f"kubernetes.io/{d[0]}" for d in disks)}
+    for name, limit in (("n1", 0), ("n2", 1), ("n3", 1), ("n4", 2)):
+        drivers = [{"name": driver, "nodeID": name, "allocatable": {"count": limit}} for _, driver, _ in disks]
+        yield node(name)
+        yield make("CSINode", name, STORAGE, metadata={"annotations": migrated}, spec={"drivers": drivers})
+    for plugin, _, source in disks:
+        yield from (volume(plugin, phase="Bound", csi=None, **source), bound(plugin), user(f"bound-{plugin}", plugin))
+        yield from (storage_class(plugin, f"kubernetes.io/{plugin}"), claim(f"new-{plugin}", storageClassName=plugin))
+        yield user(f"unbound-{plugin}", f"new-{plugin}")
+
+
 STORIES: dict[str, Callable[[], Story]] = {
     story.__name__.replace("_", "-"): story
-    for story in (whole_pod, resources, ports, topology, claims, static_volumes, attach_limits)
+    for story in (whole_pod, resources, ports, topology, claims, static_volumes, attach_limits, in_tree_disks)
 }

@@ -40,6 +40,14 @@ TEST(Objects, GetTheApiServersDefaults) {
        node("n") + pod() + object("AllowList", "name: a", "items: [x]") +
            "---\n{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [in]}\n",
        on("p", "n")},
+      {"a placed pod's ephemeral volume is a disk",
+       node("n") + object("CSINode", "name: n", "spec: {drivers: [{name: d, allocatable: {count: 1}}]}") +
+           object("StorageClass", "name: s", "provisioner: d, volumeBindingMode: WaitForFirstConsumer") +
+           repeat(2, object("PersistentVolumeClaim", "name: a-v#",
+                            "spec: {storageClassName: s, resources: {requests: {storage: 1}}}")) +
+           pod("nodeName: n, volumes: [{name: v0, ephemeral: {}}]", "", "name: a") +
+           pod("volumes: [{name: v, persistentVolumeClaim: {claimName: a-v1}}]"),
+       refused("p", "node(s) exceed max volume count")},
       {"a LimitRange", node("n") + pod() + range, kNoCpu},
       {"not for a stored pod", node("n") + pod("", "", kStored) + range, on("p", "n")},
       {"nor in another namespace",

@@ -277,6 +277,7 @@ void read(Field object, Pod& pod) {
     const Field name = item["persistentVolumeClaim"]["claimName"];
     const std::string id = pod.space + "/" + name.text();
     if (name.present() && std::ranges::count(pod.claims, id) == 0) pod.claims.push_back(id);
+    if (item["ephemeral"].present()) pod.claims.push_back(pod.space + "/" + pod.name + "-" + item["name"].text());
   }
 }
 
@@ -320,6 +321,15 @@ void read(Field object, Claim& claim) {
   }
 }
 
+// Plugins whose disks a CSI driver has taken over: the plugin, the driver, the volume's field and its disk's name.
+constexpr const char* kInTree[][4] = {
+    {"aws-ebs", "ebs.csi.aws.com", "awsElasticBlockStore", "volumeID"},
+    {"azure-disk", "disk.csi.azure.com", "azureDisk", "diskURI"},
+    {"cinder", "cinder.csi.openstack.org", "cinder", "volumeID"},
+    {"gce-pd", "pd.csi.storage.gke.io", "gcePersistentDisk", "pdName"},
+    {"portworx-volume", "pxd.portworx.com", "portworxVolume", "volumeID"},
+};
+
 void read(Field object, Volume& volume) {
   const Field spec = object["spec"];
   read_storage(object, spec["capacity"], volume);
@@ -330,10 +340,18 @@ void read(Field object, Volume& volume) {
   volume.required_nodes = node_terms(spec["nodeAffinity"]["required"]);
   volume.driver = spec["csi"]["driver"].text();
   volume.handle = spec["csi"]["volumeHandle"].text();
+  for (const auto& [plugin, driver, source, id] : kInTree) {
+    if (!spec[source].present()) continue;
+    volume.driver = driver;
+    volume.handle = spec[source][id].text();
+  }
 }
 
 void read(Field object, StorageClass& type) {
   type.provisioner = object["provisioner"].text();
+  for (const auto& [plugin, driver, source, id] : kInTree) {
+    if (type.provisioner == std::string("kubernetes.io/") + plugin) type.provisioner = driver;
+  }
   type.waits = object["volumeBindingMode"].text() == "WaitForFirstConsumer";
   for (const Field term : object["allowedTopologies"].items()) {
     type.topologies.push_back({expressions(term["matchLabelExpressions"]), {}});

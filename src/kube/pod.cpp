@@ -210,8 +210,11 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   std::vector<Symbol> claims;
   spec["volumes"].each([&](const Field& volume) {
     const Field source = volume["persistentVolumeClaim"];
-    const Symbol claim = source ? Symbol(context.space + '/' + *source["claimName"].name()) : Symbol();
-    if (claim && !contains(claims, claim)) claims.push_back(claim);
+    if (!source && (!volume["ephemeral"] || pod.node.empty())) return;
+    const std::string name =
+        source ? *source["claimName"].name() : object["metadata"]["name"].text() + '-' + volume["name"].text();
+    const Symbol claim(context.space + '/' + name);
+    if (!contains(claims, claim)) claims.push_back(claim);
   });
   pod.claims = Interned(std::move(claims));
   return pod;

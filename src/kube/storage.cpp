@@ -26,6 +26,33 @@ Storage storage_in(const Field& object, const Field& size) {
   return storage;
 }
 
+// An in-tree plugin, and the CSI driver that now attaches its disks (RULE-ATTACH).
+struct Migration {
+  std::string_view provisioner, source, handle, driver;
+};
+
+constexpr std::array<Migration, 5> kMigrations{{
+    {"kubernetes.io/aws-ebs", "awsElasticBlockStore", "volumeID", "ebs.csi.aws.com"},
+    {"kubernetes.io/gce-pd", "gcePersistentDisk", "pdName", "pd.csi.storage.gke.io"},
+    {"kubernetes.io/azure-disk", "azureDisk", "diskURI", "disk.csi.azure.com"},
+    {"kubernetes.io/cinder", "cinder", "volumeID", "cinder.csi.openstack.org"},
+    {"kubernetes.io/portworx-volume", "portworxVolume", "volumeID", "pxd.portworx.com"},
+}};
+
+// Its driver and its handle.
+std::pair<Symbol, Symbol> disk_in(const Field& spec) {
+  for (const Migration& migration : kMigrations) {
+    if (const Field disk = spec[migration.source]) return {symbol(migration.driver), disk[migration.handle].symbol()};
+  }
+  return {spec["csi"]["driver"].symbol(), spec["csi"]["volumeHandle"].symbol()};
+}
+
+Symbol provisioner_in(const Field& object) {
+  Symbol name = object["provisioner"].name();
+  const auto* migration = std::ranges::find(kMigrations, *name, &Migration::provisioner);
+  return migration == kMigrations.end() ? name : symbol(migration->driver);
+}
+
 // RULE-ZONE
 Selector zones_in(const LabelSet& labels) {
   std::vector<Requirement> zones;
@@ -63,6 +90,7 @@ Volume volume_in(const Field& object) {
   std::vector<NodeTerm> terms = node_terms_in(spec["nodeAffinity"]["required"]);
   for (NodeTerm& term : terms) term.fields = {};
   const std::string_view phase = object["status"]["phase"].view();
+  const auto [driver, handle] = disk_in(spec);
   return {.name = metadata["name"].symbol(),
           .offer = storage_in(object, spec["capacity"]["storage"]),
           .labels = labels,
@@ -70,8 +98,8 @@ Volume volume_in(const Field& object) {
           .zones = zones_in(*labels),
           .claim = claim ? Symbol(namespace_in(claim) + '/' + claim["name"].text()) : Symbol(),
           .claim_uid = claim["uid"].symbol(),
-          .driver = spec["csi"]["driver"].symbol(),
-          .handle = spec["csi"]["volumeHandle"].symbol(),
+          .driver = driver,
+          .handle = handle,
           .available = phase == "Available" || phase.empty(),  // As one that is not yet applied will be.
           .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
 }
@@ -83,8 +111,7 @@ StorageClass storage_class_in(const Field& object) {
     }));
     return NodeTerm{labels ? labels : match_nothing(), {}};
   };
-  return {object["provisioner"].name(),
-          object["volumeBindingMode"].one_of({"", "Immediate", "WaitForFirstConsumer"}) == 2,
+  return {provisioner_in(object), object["volumeBindingMode"].one_of({"", "Immediate", "WaitForFirstConsumer"}) == 2,
           Interned(object["allowedTopologies"].list(topology))};
 }
 
