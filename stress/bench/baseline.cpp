@@ -1,6 +1,5 @@
 #include "stress/bench/baseline.hpp"
 
-#include <barrier>
 #include <thread>
 
 #include "core/ranking.hpp"
@@ -8,6 +7,7 @@
 #include "stress/bench/fill.hpp"
 #include "stress/bench/locks.hpp"
 #include "stress/bench/predicates.hpp"
+#include "stress/team.hpp"
 
 namespace ecache::bench {
 namespace {
@@ -40,36 +40,6 @@ struct Accepted {
 
 struct ScoresOnly : kube::Profile {
   using Filters = List<Accepted>;
-};
-
-// Threads that each do their share of one job, again and again. The caller is one of them.
-class Team {
- public:
-  Team(unsigned size, std::function<void(unsigned)> share) : share_(std::move(share)), gate_(size) {
-    for (unsigned i = 1; i < size; ++i) {
-      others_.emplace_back([this, i] {
-        while (round(i)) continue;
-      });
-    }
-  }
-  ~Team() {
-    done_ = true;
-    gate_.arrive_and_wait();
-  }
-
-  bool round(unsigned member = 0) {
-    gate_.arrive_and_wait();
-    if (done_) return false;
-    share_(member);
-    gate_.arrive_and_wait();
-    return true;
-  }
-
- private:
-  std::function<void(unsigned)> share_;
-  std::barrier<> gate_;
-  bool done_ = false;
-  std::vector<std::jthread> others_;
 };
 
 template <class Filters>

@@ -28,15 +28,14 @@ Rig::~Rig() { engine_.stop(); }
 History<Step> Rig::round(const Script& script, std::uint64_t seed) {
   std::mt19937_64 dice(seed);
   const std::size_t length = script.items.size() - dice() % (script.items.size() / 2);
-  std::vector<std::jthread> threads;
-  threads.reserve(kWriters + kReaders);
+  shares_.clear();
   for (Writer& writer : writers_) {
-    threads.emplace_back([&, own = dice()] { write(writer, script, length, std::minstd_rand(own)); });
+    shares_.emplace_back([&, own = dice()] { write(writer, script, length, std::minstd_rand(own)); });
   }
   for (std::size_t i = kWorkers; i < logs_.size(); ++i) {
-    threads.emplace_back([&, i, own = dice()] { read(logs_[i], script, length / 16, std::minstd_rand(own)); });
+    shares_.emplace_back([&, i, own = dice()] { read(logs_[i], script, length / 16, std::minstd_rand(own)); });
   }
-  threads.clear();
+  team_.round();
   return rest();
 }
 

@@ -1,4 +1,5 @@
-// An engine and the threads that use it. The workers last as long as it does, and sleep between rounds.
+// An engine and the threads that use it. They all last as long as it does, since ThreadSanitizer keeps a little
+// memory for every thread that there ever was.
 #pragma once
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "stress/team.hpp"
 #include "stress/threads/oracle.hpp"
 
 namespace ecache::stress {
@@ -55,6 +57,8 @@ class Rig {
   std::array<Writer, kWriters> writers_;
   std::array<History<Step>, kReaders + kWorkers> logs_;  // Each thread has its own, which adds no order between them.
   std::vector<std::jthread> workers_;
+  std::vector<std::function<void()>> shares_;  // Of this round: the writers', then the readers'.
+  Team team_{kWriters + kReaders, [this](unsigned member) { shares_[member](); }};
 };
 
 }  // namespace ecache::stress
