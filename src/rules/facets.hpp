@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/state.hpp"
+#include "core/rule.hpp"
 #include "rules/objects/bag.hpp"
 #include "rules/objects/pod.hpp"
 #include "rules/objects/storage.hpp"
