@@ -23,6 +23,7 @@ constexpr auto kWords = std::to_array<Word>({
     {"", "terminating", "/metadata/deletionTimestamp", R"("2026-01-01T00:00:00Z")"},
     {"", "zone", "/metadata/labels/topology.kubernetes.io~1zone", R"("$")"},
     {"", "class", "/spec/storageClassName", R"("$")"},
+    {"", "block", "/spec/volumeMode", R"("Block")"},
     {"", "access", "/spec/accessModes/0", R"("$")"},
 
     {"Node", "", "/metadata/labels/kubernetes.io~1hostname", R"("$")"},
@@ -41,6 +42,8 @@ constexpr auto kWords = std::to_array<Word>({
     {"Pod", "gpu", "/spec/containers/0/resources/requests/example.com~1gpu", R"("$")"},
     {"Pod", "image", "/spec/containers/0/image", R"("$:1")"},
     {"Pod", "port", "/spec/containers/0/ports/-", R"({"containerPort": $, "hostPort": $})"},
+    {"Pod", "protocol", "/spec/containers/0/ports/0/protocol", R"("$")"},
+    {"Pod", "address", "/spec/containers/0/ports/0/hostIP", R"("$")"},
     {"Pod", "env", "/spec/containers/0/env/-", R"({"name": "X", "value": "$"})"},
     {"Pod", "on", "/spec/nodeName", R"("$")"},
     {"Pod", "phase", "/status/phase", R"("$")"},

@@ -1,7 +1,7 @@
 ecache_test(stories_test LABEL props LIBRARIES ecache_lockstep
-  SOURCES invalidation_test.cpp reuse_test.cpp keys_test.cpp queue_test.cpp race_test.cpp memory_test.cpp)
+  SOURCES invalidation_test.cpp reuse_test.cpp keys_test.cpp queue_test.cpp race_test.cpp memory_test.cpp rules_test.cpp)
 
-# The same command must accept the declared reads, and refuse each undeclared one for that reason.
+# PROMISE-READS. The same command must accept the declared reads, and refuse each undeclared one for that reason.
 set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/src
   ${CMAKE_CURRENT_SOURCE_DIR}/undeclared_read.cpp)
 add_test(NAME declared_reads COMMAND ${compile})

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "core/block.hpp"
 #include "proptests/lockstep/script.hpp"
 
@@ -32,13 +34,13 @@ TEST(Invalidation, ANodeThatLeavesAZoneOpensIt) {
   }
 }
 
-// More domains move at once than a tally updates one by one. INV-DOMAIN
+// There are more groups of nodes than a tally has vector passes for, in a filter and in a score. INV-DOMAIN INV-FIGURE
 TEST(Invalidation, ManyZonesCloseAtOnce) {
-  Script s("Node spare");
-  for (int i = 0; i < 10; ++i) s.tell(fmt::format("Node m{0} zone={0}; Node n{0} zone={0}", i));
-  s.fits("Pod p repels=x");
-  for (int i = 0; i < 10; ++i) s.tell(fmt::format("Pod x{0} app=x on=m{0}", i));
-  EXPECT_EQ(s.fits("Pod p repels=x"), "spare");
+  Script s("Node spare; Node other; Service s selects=web; Pod y app=web on=spare");
+  for (int i = 0; i < 30; ++i) s.tell(fmt::format("Node m{0} zone={0}; Node n{0} zone={0}", i));
+  s.fits("Pod p app=web repels=x");
+  for (int i = 0; i < 30; ++i) s.tell(fmt::format("Pod x{0} app=x on=m{0}", i));
+  EXPECT_EQ(s.fits("Pod p app=web repels=x"), "other spare");
 }
 
 // k/k 56163. INV-REKEY
@@ -122,6 +124,42 @@ TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo) {
        {std::pair("", "p:n7"), {"Node n10", "p:n10"}, {"-Node n10; Node z", "p:n7"}, {"-Node n7; Node n88", "p:n8"}}) {
     EXPECT_EQ(s.tell(change).tell("-Pod p; Pod p").attempts(), first);
   }
+}
+
+// INV-DIFF INV-NODE INV-TOPIC INV-OBJECT COMMIT-ASSUME
+TEST(Invalidation, ARareEditIsSeen) {
+  struct Case {
+    const char *cluster, *pod, *before, *event, *after;
+  };
+  for (const auto& [cluster, pod, before, event, after] : std::initializer_list<Case>{
+           {"Node n gpu=1", "Pod p gpu=1", "n", "Node n", ""},
+           {"Node m; Node n; Pod x cpu=4", "Pod p", "n", "Pod x cpu=4 on=n", "m"},
+           {"Node n zone=a; Pod x on=n", "Pod p repels=db", "n", "Pod x uid=new app=db on=n", ""},
+           {"Node m zone=a; Node n zone=b; Pod x repels=web on=m; Pod y on=n", "Pod p app=web", "n",
+            "Pod y repels=web on=n", ""},
+           {"Node n; CSINode n disks=1; Volume u; Volume v; Claim c bound=u; Claim d bound=v; Pod x on=n",
+            "Pod p claim=c", "n", "Pod x claim=d on=n", ""},
+           {"Node n; StorageClass local; Volume v; Claim c; Claim d; Pod x claim=c", "Pod p claim=d", "",
+            "Claim c bound=u", "n"},
+           {"Node n; StorageClass local; Volume v; Claim c", "Pod p claim=c", "n", "Claim c block", ""},
+       }) {
+    Script s(cluster);
+    s.drain();
+    EXPECT_EQ(s.fits(pod), before) << event;
+    EXPECT_EQ(s.tell(event).fits(pod), after) << event;
+  }
+}
+
+// A tally groups the nodes in another way while each has a zone to itself. INV-DOMAIN INV-FIGURE
+TEST(Invalidation, ZonesMergeAndPart) {
+  Script s("Node n0 zone=0; Node n1 zone=1; Node n2 zone=2; Pod x app=x on=n0");
+  std::minstd_rand random;  // NOLINT(cert-msc*): the same walk every time.
+  std::set<std::string> answers;
+  for (int i = 0; i < 300; ++i) {
+    const auto node = random() % 3, zone = random() % 4;
+    answers.insert(s.tell(fmt::format("Node n{} zone={}", node, zone)).fits("Pod p repels=x"));
+  }
+  EXPECT_EQ(answers, (std::set<std::string>{"", "n1", "n2", "n1 n2"}));
 }
 
 }  // namespace

@@ -75,14 +75,18 @@ TEST(Memory, APodThatGoesDuringItsAttemptPinsNothing) {
 // PROMISE-BOUNDED
 TEST(Memory, EventsDoNotPileUpWhileNoWorkerRuns) {
   kube::Engine engine(kSmall);
-  EXPECT_LT(growth([&](int i) { send(engine, fmt::format("Node n cpu={0}; Pod p{0}; -Pod p{0}", i)); }), kFlat);
+  const auto round = [&](int i) {
+    for (int again = 0; again < 4; ++again) send(engine, fmt::format("Node n cpu={0}; Pod p{0}; -Pod p{0}", i));
+  };
+  EXPECT_LT(growth(round), kFlat);
 }
 
 // PROMISE-BOUNDED
-TEST(Memory, TheNumbersOfDomainsAreUsedAgain) {
+TEST(Memory, TheNumbersOfDomainsAndGroupsAreUsedAgain) {
   Script s;
   const auto bytes_after = [&](int first, int last) {
-    for (int zone = first; zone <= last; ++zone) s.tell(fmt::format("Node n zone={}", zone)).fits("Pod p repels=x");
+    for (int i = first; i <= last; ++i)
+      s.tell(fmt::format("Node n zone={0}; Pod x{0} app=x on=n", i)).fits("Pod p repels=x");
     return s.engine().stats().bytes;
   };
   const std::size_t early = bytes_after(1, 5);

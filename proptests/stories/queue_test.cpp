@@ -30,6 +30,7 @@ constexpr auto kWaits = std::to_array<Wait>({
     {"Taint", "Node n taint=t; Pod p", "Node n taint=t cpu=8", "Node n"},
     {"Label", "Node n; Pod p wants-disk=ssd", "Node n cpu=8", "Node n disk=ssd"},
     {"Port", "Node n; Pod x port=80 on=n; Pod p port=80", "Pod y port=81 on=n", "-Pod x"},
+    {"KeptPort", "Node n; Pod x port=80 on=n; Pod p port=80", "Pod x port=80 port=81 on=n", "Pod x port=81 on=n"},
     {"Usage", "Node n; Pod x cpu=4 on=n; Pod p", "Pod y on=n cpu=0", "Pod x cpu=3 on=n"},
     {"Capacity", "Node n; Pod p cpu=5", "Pod x on=n", "Node n cpu=6"},
     {"Seat", "Node n pods=1; Pod x cpu=0 on=n; Pod p", "Node n pods=1 zone=a", "-Pod x"},
@@ -56,6 +57,10 @@ constexpr auto kWaits = std::to_array<Wait>({
      "Node n zone=a", "-Volume u"},
     {"DiskShared", "Node n; CSINode n disks=0; Volume v; Claim c bound=v; Pod p claim=c", "Pod y on=n",
      "Pod x claim=c on=n"},
+    {"ClaimShared",
+     "Node m cpu=0; Node n; CSINode n disks=0; StorageClass local driver=csi; Claim c; Pod x claim=c on=m; "
+     "Pod p claim=c",
+     "Pod y on=n", "Pod z claim=c on=n"},
     // k/k 122627
     {"EmptiestZoneFills", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
      "Pod y app=other on=m", "Pod z app=w on=m"},
@@ -99,6 +104,22 @@ TEST(Queue, APodWaitsOnARuleThatItHadNeverFailed) {
   EXPECT_EQ(s.attempts(), "p:refused");
   EXPECT_EQ(s.tell("Node n disk=ssd taint=t").attempts(), "p:refused");
   EXPECT_EQ(s.tell("Node n disk=ssd").attempts(), "p:n");
+}
+
+// One class waits for pods to leave, and the other for any change to them. QUEUE-WAKE
+TEST(Queue, EachClassIsWokenInItsOwnDirection) {
+  Script s("Node n zone=a; Pod x app=db on=n; Pod p repels=db; Pod q joins=web");
+  EXPECT_EQ(s.attempts(), "p:refused q:refused");
+  EXPECT_EQ(s.tell("Pod y app=db on=n").attempts(), "");
+  EXPECT_EQ(s.tell("Pod x on=n; Pod y on=n").attempts(), "p:n");
+}
+
+// QUEUE-PARK
+TEST(Queue, APlacementEndsItsClassesRefusal) {
+  Script s("Node n cpu=0; Pod p; Pod q");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Node n").attempt(), "p:n");
+  EXPECT_FALSE(s.engine().pending().at(0).refusal);
 }
 
 // k/k 96478. COMMIT-ASSUME
@@ -175,6 +196,17 @@ std::string attempts_under_churn(Script& s, int count) {
 TEST(Queue, EndlessEventsStarveNobody) {
   Script s("Node n; Pod a cpu=8; Pod b cpu=9; Pod fits");
   EXPECT_EQ(attempts_under_churn(s, 6), "a:refused a:refused b:refused b:refused fits:n a:refused ");
+}
+
+// QUEUE-PASS QUEUE-PARK
+TEST(Queue, NorDoEventsThatComeJustBeforeParking) {
+  Script s("Node n; Pod a cpu=8; Pod b");
+  std::string tried;
+  s.engine().work(Until::kIdle, [&](const Script::Result& result) {
+    tried += result.pod->name.back();
+    if (tried.size() < 3) s.tell(tried.size() == 1 ? "Node n cpu=5" : "Node n cpu=6");
+  });
+  EXPECT_EQ(tried, "aaba");
 }
 
 // QUEUE-PASS

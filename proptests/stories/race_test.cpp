@@ -44,10 +44,23 @@ TEST(Race, AStaleAnswerAboutAVolumeIsNotStored) {
       (Outcomes{"n/n", "m/n"}));
 }
 
+// The Service gives the pod a key for a score. PROMISE-LINEAR INV-REKEY
+TEST(Race, AnOldKeyIsNotUsedInANewState) {
+  const auto first_scores_less = [](Script& s, Race* race) {
+    const auto scores = s.verdict(parse_one("Pod p app=web"), race).verdict.scores;
+    return std::string(scores.at("m") + 50 < scores.at("n") ? "spread" : "not spread");
+  };
+  EXPECT_EQ(at_every_moment("Node m; Node n; Pod x app=web cpu=0 on=m; Pod y app=web cpu=0 on=m",
+                            "Service s selects=web", first_scores_less),
+            (Outcomes{"spread", "not spread"}));
+}
+
 // k/k 73078. QUEUE-PARK
 TEST(Race, AnEventJustBeforeParkingIsNotLost) {
   EXPECT_EQ(at_every_moment("Node n taint=t; Pod p", "Node n", racing_attempts), (Outcomes{"p:n", "p:refused p:n"}));
   EXPECT_EQ(at_every_moment("Node n taint=t; Pod p", "Pod x on=n", racing_attempts), Outcomes{"p:refused"});
+  EXPECT_EQ(at_every_moment("Node n zone=a; Pod p joins=db", "Pod x app=web on=n", racing_attempts),
+            Outcomes{"p:refused"});
 }
 
 // QUEUE-PARK INV-BEHIND
@@ -87,6 +100,7 @@ constexpr auto kSpoilers = std::to_array<Spoiler>({
     {"NodeCordoned", "Pod p", "Node m zone=a cordoned", "p:spoiled p:n"},
     {"NodeFilled", "Pod p", "Pod x cpu=4 on=m", "p:spoiled p:n"},
     {"RivalOnAnotherNode", "Pod p repels=db", "Pod x app=db on=l", "p:spoiled p:n"},
+    {"RivalOfASecondTerm", "Pod p repels=web repels=db", "Pod x app=db on=l", "p:spoiled p:n"},
     {"RivalsNodeJoinsTheZone", "Node k zone=c; Pod x app=db on=k; Pod p repels=db", "Node k zone=a", "p:spoiled p:n"},
     {"PartnersNodeDeleted", "Pod x app=db on=l; Pod p joins=db", "-Node l", "p:spoiled p:refused"},
     {"EmptyZoneAppears", "Pod x app=w on=m; Pod y app=w on=n; Pod p app=w spreads=w", "Node o zone=c", "p:spoiled p:o"},
@@ -110,7 +124,8 @@ INSTANTIATE_TEST_SUITE_P(By, Commit, testing::ValuesIn(kSpoilers), testing::Prin
 // COMMIT-KEY COMMIT-NODE COMMIT-TALLY
 TEST(Race, AHarmlessEventSpoilsNothing) {
   const std::string cluster = std::string(kZones) + "Pod p repels=db";
-  for (const char* event : {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a disk=ssd", "Claim c"})
+  for (const char* event :
+       {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a disk=ssd", "Claim c", "Pod p repels=db"})
     EXPECT_EQ(at_every_moment(cluster.c_str(), event, racing_attempts), Outcomes{"p:m"}) << event;
 }
 
@@ -149,6 +164,13 @@ TEST(Race, TooManyChangesSpoilATallyUnseen) {
   EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
   EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events + "Claim last"), (Outcomes{"m", "spoiled"}));
   EXPECT_EQ(with_burst("Node m zone=a; Pod p", events + "Claim last"), Outcomes{"m"});
+}
+
+// INV-DIFF
+TEST(Race, EventsThatChangeNothingAreNotCounted) {
+  std::string events;
+  for (int i = 0; i < 257; ++i) events += "Service s selects=web; Node m zone=a;";
+  EXPECT_EQ(with_burst("Service s selects=web; Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
 }
 
 }  // namespace

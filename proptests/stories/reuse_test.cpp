@@ -77,6 +77,24 @@ TEST(Reuse, AnObjectCostsOnlyTheNodesThatReadIt) {
                {{"Volume v driver=other", 1}, {"Claim e; StorageClass other", 0}, {"-Claim d", 1}, {"-Volume v", 0}});
 }
 
+// INV-OBJECT
+TEST(Reuse, OneObjectIsFoundAmongManyThatChanged) {
+  for (const std::string volume : {"v", "w", "x", "y", "z"}) {
+    Script s("Node n; CSINode n disks=1; Volume u; Claim c bound=u; Pod x claim=d on=n; Claim d bound=" + volume);
+    EXPECT_EQ(s.fits("Pod p claim=c"), "n");
+    EXPECT_EQ(s.tell("Volume v; Volume w; Volume x; Volume y; Volume z").fits("Pod p claim=c"), "") << volume;
+  }
+}
+
+// Some of these pairs of changes lie across two segments of the journal. INV-BEHIND
+TEST(Reuse, TheJournalKeepsItsWholeLength) {
+  Script s(kThreeNodes, {.history = 3});
+  for (int i = 0; i < 3; ++i) {
+    expect_costs(s, "Pod p",
+                 {{"Node m zone=a cordoned; Node n zone=b cordoned", 2}, {"Node m zone=a; Node n zone=b", 2}});
+  }
+}
+
 // INV-BEHIND
 TEST(Reuse, ATableThatFellBehindIsComputedAgain) {
   for (const auto& [history, evaluations] : {std::pair(100UL, 1UL), {4UL, 3UL}}) {
@@ -95,6 +113,14 @@ TEST(Reuse, AQueueThatFellBehindWakesAndRekeys) {
   EXPECT_EQ(s.attempts(), "p:n q:n");
 }
 
+// INV-BEHIND QUEUE-WAKE
+TEST(Reuse, AQueueThatFellBehindEndsItsWatches) {
+  Script s("Node n taint=t; Pod p", {.history = 1});
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Node n cpu=0; Namespace a x=1; Namespace b x=1; Namespace c x=1").attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Node n cpu=0 taint=t").attempts(), "");
+}
+
 // CACHE-ADMIT
 TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain) {
   Script s(kThreeNodes);
@@ -104,6 +130,7 @@ TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain) {
     EXPECT_EQ(s.engine().stats().evaluations - before, evaluations);
     s.tell("-Pod p").drain();
   }
+  EXPECT_EQ(s.engine().stats().hits, 1U);
 }
 
 // CACHE-ADMIT

@@ -31,6 +31,8 @@ inline void ask(World& w) { w.note(w.ask(pod("p"))); }
 inline void ask_as_loner(World& w) { w.note(w.ask(loner("p"))); }
 inline void step(World& w) { w.step(); }
 inline void work(World& w) { w.work(); }
+inline void work_until_stopped(World& w) { w.work(Until::kStopped); }
+inline void work_and_stop(World& w) { w.work(), w.note("waiting=" + std::to_string(w.pending())), w.stop(); }
 inline void serve_one(World& w) { w.serve(1); }
 inline void serve_two(World& w) { w.serve(2); }
 inline void seat_and_pod(World& w) { w.node("a", 1), w.put(pod("p")); }
@@ -129,6 +131,11 @@ inline const std::vector<Scenario> kScenarios{
      .before = [](World& w) { w.node("a", 1), w.node("b", 1, "west"), w.put(loner("x", "b")), w.put(loner("p")); },
      .threads = {step, [](World& w) { w.node("b", 1, "east"); }},
      .outcomes = {"p@a", "p@"}},
+    // COMMIT-TALLY. The loner's node comes back, with the zone and the count that it kept.
+    {.name = "NodeReturnsDuringAttempt",
+     .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.put(loner("x", "b")), w.hide("b"), w.put(loner("p")); },
+     .threads = {step, [](World& w) { w.node("b", 1); }},
+     .outcomes = {"p@a", "p@"}},
     // COMMIT-TALLY INV-BEHIND. The same, but the journal no longer says so.
     {.name = "CommitFallsBehindJournal", .options = {.history = 1},
      .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.put(loner("p")); },
@@ -190,8 +197,13 @@ inline const std::vector<Scenario> kScenarios{
     // ORD-SLEEP. One worker waits only for the other's attempt to end, and the other then goes to sleep.
     {.name = "IdlerBesideSleeper", .bound = 5,
      .before = seat_and_pod,
-     .threads = {[](World& w) { w.work(Until::kStopped); }, [](World& w) { w.work(), w.stop(); }},
-     .outcomes = {"p@a"}},
+     .threads = {work_until_stopped, work_and_stop},
+     .outcomes = {"p@a waiting=0"}},
+    // ORD-SLEEP. The same, but a signal that woke only one might wake the wrong one.
+    {.name = "IdlerBesideTwoSleepers", .bound = 2,
+     .before = seat_and_pod,
+     .threads = {work_until_stopped, work_until_stopped, work_and_stop},
+     .outcomes = {"p@a waiting=0"}},
     // ORD-SLEEP
     {.name = "ShutdownWithSleepers", .bound = 4,
      .before = [](World& w) { w.node("a", 1); },
