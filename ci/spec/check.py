@@ -24,7 +24,7 @@ def texts(root: Path) -> dict[str, str]:
 
 
 def id_faults(files: dict[str, str]) -> Iterator[str]:
-    """IDs that are defined twice, that lack a test or a mutant, or that are cited and not defined."""
+    """IDs that are defined twice, that lack a test or a mutant, or that are cited and not defined. Stale mutants."""
     ids = Counter(found for path, text in files.items() if re.fullmatch(r"spec/[^/]+\.md", path)
                   for found in HEADING.findall(text))
     families = FAMILIES | {known.split("-")[0] for known in ids}
@@ -32,7 +32,10 @@ def id_faults(files: dict[str, str]) -> Iterator[str]:
     mutated: set[str] = set()
     for path, text in files.items():
         if re.fullmatch(r"ci/mutants/[^/]+\.toml", path):
-            mutated.update(named for mutant in tomllib.loads(text).get("mutant", []) for named in mutant["ids"])
+            for mutant in tomllib.loads(text)["mutant"]:
+                mutated.update(mutant["ids"])
+                if (count := files.get(mutant["file"], "").count(re.sub("[«»]", "", mutant["find"]))) != 1:
+                    yield f"{path}: the text of {mutant['name']} occurs {count} times in {mutant['file']}"
         elif path.startswith(("proptests/", "stress/")) and DEFINES_A_TEST.search(text):
             tested.update(WORD.findall(text))
         for number, line in enumerate(text.splitlines(), 1):

@@ -9,7 +9,7 @@ SOUND = {
     "spec/invalidation.md": "### TOY-ONE\n\n| Rule | Key reads | Node reads |\n|---|---|---|\n| `Fit` | | `A` `B`↓ |\n",
     "src/fit.hpp": "// TOY-ONE, in UTF-8\n",
     "proptests/fit_test.cpp": "// TOY-ONE\nTEST(Fit, Works) {}\n",
-    "ci/mutants/fit.toml": '[[mutant]]\nname = "TOY-ONE"\nids = ["TOY-ONE"]\n',
+    "ci/mutants/fit.toml": '[[mutant]]\nname = "m"\nids = ["TOY-ONE"]\nfile = "src/fit.hpp"\nfind = "in «UTF»"\n',
     "declared": "| `Fit` | | `B`↓ `A` |\n",
 }
 
@@ -19,6 +19,8 @@ FAULTS = [
     ("proptests/fit_test.cpp", "TEST", "void helper", "TOY-ONE has no test"),
     ("ci/mutants/fit.toml", '["TOY-ONE"]', "[]", "TOY-ONE has no mutant"),
     ("ci/mutants/fit.toml", '"]', '", "TOY-TWO"]', "fit.toml:3: TOY-TWO is not in the spec"),
+    ("src/fit.hpp", "in UTF", "as UTF", "the text of m occurs 0 times in src/fit.hpp"),
+    ("src/fit.hpp", "-8", " or in UTF", "the text of m occurs 2 times in src/fit.hpp"),
     ("src/fit.hpp", "ONE", "TWO", "src/fit.hpp:1: TOY-TWO is not in the spec"),
     ("proptests/fit_test.cpp", "{}", "{}  // TOY-TWO", "fit_test.cpp:2: TOY-TWO is not in the spec"),
     ("spec/invalidation.md", "\n\n", "\nSee TOY-TWO.\n\n", "invalidation.md:2: TOY-TWO is not in the spec"),
