@@ -79,7 +79,7 @@ class ServeTest(unittest.TestCase):
     def test_the_last_page_counts_and_other_schedulers_waiting_pods_do_not(self) -> None:
         self.script("LIST csinodes", (503, {}))
         theirs = [pod("a", 0, "other"), pod("runs", 500, "other", nodeName=NODE)]
-        self.start(pod("big"), pod("a?b #", 500), pod("gated", 0, schedulingGates=[{"name": "g"}]), *theirs)
+        self.start(pod("big", 500), pod("a?b #", 500), pod("gated", 0, schedulingGates=[{"name": "g"}]), *theirs)
         self.assertEqual((self.node_of("a?b #"), self.message_of("big")), (NODE, NO_CPU))
         self.assertEqual([call.body["metadata"]["uid"] for call in self.calls("POST")], ["uid-a?b #"])
         self.assertEqual(len(self.calls("LIST pods")), 3)
