@@ -200,6 +200,7 @@ TEST(Threads, Soak) {
   Subject lasting(options_for(2));
   Counts counts;
   std::vector<double> resident;
+  double peak_resident = 0, peak_heap = 0;
   const auto start = std::chrono::steady_clock::now();
   for (std::uint64_t seed = 1; resident.size() < minutes; ++seed) {
     std::optional<Subject> brief;
@@ -212,8 +213,13 @@ TEST(Threads, Soak) {
         resident.size(), counts.operations, counts.verdicts, counts.bindings + counts.refusals, resident.back(),
         heap_mib());
     std::fflush(stdout);
-    // The first quarter fills the allocator's and the sanitizer's own pools.
-    if (resident.size() > minutes / 4 + 1) ASSERT_LE(resident.back(), 1.1 * resident[minutes / 4]) << "memory grows";
+    // The first quarter fills the allocator's and the sanitizer's own pools, which the sanitizer empties now and then.
+    if (resident.size() <= minutes / 4 + 1) {
+      peak_resident = std::max(peak_resident, resident.back());
+      peak_heap = std::max(peak_heap, heap_mib());
+    }
+    ASSERT_LE(resident.back(), 1.1 * peak_resident) << "resident memory grows";
+    ASSERT_LE(heap_mib(), peak_heap + 1) << "the heap grows";
   }
 }
 
