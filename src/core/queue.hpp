@@ -148,7 +148,7 @@ class Queue {
   void wake(Class& of, bool by_event) {
     parked_.unwatch(of);
     of.line = by_event && std::exchange(of.woken_in, pass_) == pass_ ? &next_pass_ : &ready_;
-    of.line->emplace(*of.pods.begin(), &of);
+    of.line->emplace_hint(of.line->begin(), *of.pods.begin(), &of);
   }
 
   // Returns whether the class still has pods.

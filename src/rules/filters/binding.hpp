@@ -32,12 +32,7 @@ struct Binding {
   };
 
   using ClusterView = View<Claims, Volumes, StorageClasses, Choices, VolumeAnchors>;
-  using NodeView = View<Labels, Name, FreeVolumes>;
-
-  // With several claims, losing a volume can help too: an earlier claim takes another, and leaves one for a later
-  // claim.
-  using Narrow = List<Grew<FreeVolumes>>;
-  static bool narrows(const Key& key) { return key.unbound.size() <= 1; }
+  using NodeView = View<Labels, Name, Grew<FreeVolumes>>;
 
   static std::optional<Key> key(const Pod& pod, ClusterView cluster) {
     if (!pod.claims) return std::nullopt;
