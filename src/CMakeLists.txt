@@ -6,6 +6,8 @@ file(GLOB_RECURSE kube CONFIGURE_DEPENDS kube/*.cpp)
 list(FILTER kube EXCLUDE REGEX "/kube/api/[^/]*$")
 add_library(ecache_kube STATIC ${kube})
 target_link_libraries(ecache_kube PUBLIC ecache_rules simdjson::simdjson Boost::json PRIVATE PkgConfig::YAML)
+# Or GCC stops inlining part of the way through a large unit, and reading slows.
+target_compile_options(ecache_kube PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 # A change to the core or to a rule then recompiles this file alone.
 set_source_files_properties(kube/engine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

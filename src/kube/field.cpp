@@ -51,7 +51,8 @@ std::string Field::path_from(const Field& root) const {
   return path.erase(0, path.starts_with('.') ? 1 : 0);
 }
 
-Field Field::member(std::string_view key) const {
+// The hottest function of reading, with all of simdjson's steps inlined.
+[[gnu::flatten]] Field Field::member(std::string_view key) const {
   const simdjson::dom::object all = members();
   Field found = *this;
   found.present_ = false;
