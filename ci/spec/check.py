@@ -25,7 +25,7 @@ def texts(root: Path) -> dict[str, str]:
 
 def id_faults(files: dict[str, str]) -> Iterator[str]:
     """IDs that are defined twice, that lack a test or a mutant, or that are cited and not defined. Stale mutants."""
-    ids = Counter(found for path, text in files.items() if re.fullmatch(r"spec/[^/]+\.md", path)
+    ids = Counter(found for path, text in files.items() if re.fullmatch(r"spec/.+\.md", path)
                   for found in HEADING.findall(text))
     families = FAMILIES | {known.split("-")[0] for known in ids}
     tested: set[str] = set()

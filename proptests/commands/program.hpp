@@ -90,4 +90,32 @@ inline std::string refused(const std::string& name, const std::string& reason) {
   return pending(name, "0/1 nodes are available: 1 " + reason + ".");
 }
 
+inline const std::string kStored = "name: p, uid: u", kNoCpu = refused("p", "Insufficient cpu");
+
+struct Story {
+  const char* name;
+  std::string input, output;
+};
+
+inline void expect_stories(std::initializer_list<Story> stories) {
+  for (const auto& [name, input, output] : stories) {
+    const Result result = schedule(input);
+    EXPECT_EQ(result.out, output) << name << ": " << result.err;
+  }
+}
+
+inline void expect_refusal(const Result& result, const std::string& message) {
+  EXPECT_EQ(result.status, 2) << message;
+  EXPECT_EQ(result.out, "") << message;
+  EXPECT_TRUE(has(result.err, message));
+}
+
+inline void expect_refusals(std::initializer_list<std::pair<std::string, std::string>> cases) {
+  for (const auto& [input, message] : cases) {
+    const Result result = schedule(input);
+    expect_refusal(result, message);
+    EXPECT_TRUE(result.err.starts_with("ecache: in")) << result.err;
+  }
+}
+
 }  // namespace ecache::commands

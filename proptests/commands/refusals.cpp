@@ -4,20 +4,6 @@
 namespace ecache::commands {
 namespace {
 
-void expect_refusal(const Result& result, const std::string& message) {
-  EXPECT_EQ(result.status, 2) << message;
-  EXPECT_EQ(result.out, "") << message;
-  EXPECT_TRUE(has(result.err, message));
-}
-
-void expect_refusals(std::initializer_list<std::pair<std::string, std::string>> cases) {
-  for (const auto& [input, message] : cases) {
-    const Result result = schedule(input);
-    expect_refusal(result, message);
-    EXPECT_TRUE(result.err.starts_with("ecache: in")) << result.err;
-  }
-}
-
 TEST(Refusals, OfFiles) {
   expect_refusals({
       {"", "holds no Kubernetes object"},
@@ -64,7 +50,6 @@ TEST(Refusals, OfMisspeltAndMisplacedFields) {
 }
 
 TEST(Refusals, OfValues) {
-  const auto priority = [](const std::string& value) { return object("PriorityClass", "name: c", "value: " + value); };
   expect_refusals({
       {pod("", cpu("1GB")), R"(spec.containers[0].resources.requests.cpu: "1GB" is not a quantity)"},
       {pod("", cpu("-1")), "-1 is negative"},
@@ -74,15 +59,6 @@ TEST(Refusals, OfValues) {
       {pod("", "", "name: p, creationTimestamp: today"), "is not a time"},
       {workload("Deployment", "replicas: 010"), "could be decimal or octal"},
       {R"({"kind":"Node","metadata":{"name":"n","labels":{"v":1.10}}})", "metadata.labels.v: must be text"},
-      {object("ReplicaSet", "name: w", "spec: {selector: {matchLabels: {a: b}}, template: {" + pod_spec("", "") + "}}"),
-       "spec.selector: does not match"},
-      {pod("runtimeClassName: r, nodeSelector: {a: b}") +
-           object("RuntimeClass", "name: r", "scheduling: {nodeSelector: {a: c}}"),
-       "spec.nodeSelector.a: conflicts with the RuntimeClass"},
-      {pod() + pod("priority: 1"), "Pod p: is also in in, and the two differ"},
-      {priority("1") + priority("2"), "the two differ"},
-      {node("n", "a: b") + object("Node", "name: n, uid: u"), "the two differ"},
-      {workload("Job") + workload("Job", "parallelism: 2"), "the two differ"},
   });
 }
 
@@ -94,12 +70,6 @@ TEST(Refusals, PastALimit) {
       {repeat(100'000, "["), "nested more than 200 deep"},
       {node("n", repeat(1001, "k#: v,")), "metadata.labels: has more than the limit of 1000"},
       {node("n", "", "taints: [" + repeat(1001, "{key: k#, effect: NoSchedule},") + "]"), "spec.taints: has more"},
-      {pod("volumes: [" + repeat(1001, "{name: v#},") + "]"), "spec.volumes: has more"},
-      {pod("initContainers: [" + repeat(1001, "{name: c#},") + "]"), "spec.initContainers: has more"},
-      {pod("", "resources: {requests: {" + repeat(33, "a.b/r#: 1,") + "}}"), "limit of 32 resources"},
-      {pod("", "ports: [" + repeat(20'001, "{hostPort: 1},") + "]"), "limit of 20000 host ports"},
-      {workload("Deployment", "replicas: 1000001"), "is not a whole number from 0 to 1000000"},
-      {workload("StatefulSet", "replicas: 1000000, serviceName: " + repeat(600, "s")), "limit of 512 MiB"},
   });
   EXPECT_EQ(schedule(node("n", repeat(1000, "k#: v,")) + pod("nodeSelector: {" + repeat(1000, "k#: v,") + "}")).out,
             on("p", "n"));

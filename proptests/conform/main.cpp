@@ -1,4 +1,4 @@
-// ecache-conform: checks a scheduler in any language against the model. See spec/conform.md.
+// ecache-conform: checks a scheduler in any language against the model. See spec/manual/conform.md.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>

@@ -13,7 +13,7 @@
 
 namespace ecache::generate {
 
-// What a story may use beyond the local rules, which every story uses. See spec/conform.md.
+// What a story may use beyond the local rules, which every story uses. See spec/manual/conform.md.
 struct Features {
   bool topology = true;
   bool volumes = true;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kube/watch.hpp"
+#include "kube/files/watch.hpp"
 #include "proptests/lockstep/interrupt.hpp"
 
 namespace ecache::lockstep {

@@ -1,4 +1,4 @@
-// The model's side of the replay protocol (spec/conform.md).
+// The model's side of the replay protocol (spec/manual/conform.md).
 #pragma once
 
 #include "proptests/model/model.hpp"

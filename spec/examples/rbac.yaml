@@ -1,4 +1,4 @@
-# The least that `ecache serve` needs. See ../serve.md.
+# The least that `ecache serve` needs. See ../manual/serve.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: ecache, namespace: kube-system}

@@ -1,4 +1,4 @@
-// The commands. Each returns its exit status, and throws for bad input. spec/commands.md is their manual.
+// The commands. Each returns its exit status, and throws for bad input. spec/manual/commands.md is their manual.
 #pragma once
 
 #include <chrono>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kube/engine.hpp"
-#include "kube/load.hpp"
+#include "kube/manifests/load.hpp"
 
 namespace ecache::cli {
 

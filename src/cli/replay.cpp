@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "kube/files/watch.hpp"
 #include "kube/text.hpp"
-#include "kube/watch.hpp"
 
 namespace ecache::cli {
 namespace {

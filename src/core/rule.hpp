@@ -1,4 +1,4 @@
-// What the core asks of a profile and its rules. spec/library.md describes each member.
+// What the core asks of a profile and its rules. spec/manual/library.md describes each member.
 #pragma once
 
 #include <cstdint>

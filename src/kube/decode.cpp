@@ -12,19 +12,6 @@
 namespace ecache::kube {
 namespace {
 
-PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
-  const std::string_view phase = object["status"]["phase"].view();
-  if (phase == "Succeeded" || phase == "Failed") return nullptr;
-  const std::optional<Field> unknown = check_shape("Pod", object);
-  const Field metadata = object["metadata"];
-  std::string uid = metadata["uid"].text();
-  Pod pod = pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty()}, admission);
-  if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
-  pod.name = name;
-  pod.uid = std::move(uid);
-  return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
-}
-
 Many<Image> images_in(const Field& images) {
   std::vector<Image> held;
   images.each([&](const Field& image) {
@@ -193,6 +180,7 @@ std::string name_in(const Field& metadata) {
   if (!field && metadata["generateName"]) field = metadata["generateName"];
   std::string name = field.text();
   if (name.empty()) field.fail("is missing");
+  if (name.size() > 253) field.fail("is longer than the limit of 253 characters");
   if (name.find('/') != std::string::npos) field.fail("may not contain a /");
   return name;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/admission.hpp"
+#include "kube/manifests/admission.hpp"
 #include "kube/object.hpp"
 
 namespace ecache::kube {

@@ -5,6 +5,8 @@
 #include "kube/decode.hpp"
 #include "kube/requests.hpp"
 #include "kube/selectors.hpp"
+#include "kube/shape.hpp"
+#include "kube/storage.hpp"
 
 namespace ecache::kube {
 namespace {
@@ -22,16 +24,6 @@ std::string hold_in(const Field& spec) {
   std::string hold;
   spec["resourceClaims"].each(
       [&](const Field&) { hold = "spec.resourceClaims is not supported: dynamic resource allocation"; });
-  spec["volumes"].at_most(kMaxEntries).each([&](const Field& volume) {
-    volume.each_entry([&](std::string_view source, const Field& value) {
-      constexpr std::array<std::string_view, 8> kDisks{
-          "awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
-          "vsphereVolume",        "portworxVolume",    "rbd",       "iscsi"};
-      if (!hold.empty() || !value || (source != "ephemeral" && !contains(kDisks, source))) return;
-      hold = fmt::format("spec.volumes[].{} is not supported: {}", source,
-                         source == "ephemeral" ? "generic ephemeral volume" : "inline cloud disk");
-    });
-  });
   spec["tolerations"].at_most(kMaxEntries).each([&](const Field& toleration) {
     const std::string_view op = toleration["operator"].view();
     if (hold.empty() && (op == "Gt" || op == "Lt")) hold = "spec.tolerations[].operator is not supported: Gt and Lt";
@@ -63,8 +55,9 @@ void read_containers(const Field& spec, Pod& pod) {
   pod.ports = Interned(std::move(ports));
 }
 
-void read_node_affinity(const Field& affinity, const LabelSet& node_selector, Pod& pod) {
+void read_node_affinity(const Field& affinity, const LabelSet& node_selector, const std::string& pinned_to, Pod& pod) {
   std::vector<NodeTerm> terms = node_terms_in(affinity[kRequired]);
+  if (!pinned_to.empty()) terms = {{{}, Selector({{symbol("metadata.name"), Operator::kIn, {symbol(pinned_to)}}})}};
   if (!node_selector.empty()) {
     if (terms.empty()) terms.emplace_back();
     for (NodeTerm& term : terms) {
@@ -197,7 +190,8 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
     const Field own = spec["nodeSelector"][*label.key];
     if (own && own.symbol() != label.value) own.fail("conflicts with the RuntimeClass, which selects " + *label.value);
   }
-  read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector), pod);
+  read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector),
+                     context.pinned_to, pod);
   read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, pod);
   read_constraints(spec["topologySpreadConstraints"], pod);
 
@@ -207,17 +201,21 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   if (!context.stored) add_default_tolerations(tolerations);
   pod.tolerations = Interned(std::move(tolerations));
 
-  std::vector<Symbol> claims;
-  spec["volumes"].each([&](const Field& volume) {
-    const Field source = volume["persistentVolumeClaim"];
-    if (!source && (!volume["ephemeral"] || pod.node.empty())) return;
-    const std::string name =
-        source ? *source["claimName"].name() : object["metadata"]["name"].text() + '-' + volume["name"].text();
-    const Symbol claim(context.space + '/' + name);
-    if (!contains(claims, claim)) claims.push_back(claim);
-  });
-  pod.claims = Interned(std::move(claims));
+  read_volumes(object, pod);
   return pod;
+}
+
+PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
+  const std::string_view phase = object["status"]["phase"].view();
+  if (phase == "Succeeded" || phase == "Failed") return nullptr;
+  const std::optional<Field> unknown = check_shape("Pod", object);
+  const Field metadata = object["metadata"];
+  std::string uid = metadata["uid"].text();
+  Pod pod = pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty()}, admission);
+  if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
+  pod.name = name;
+  pod.uid = std::move(uid);
+  return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
 }
 
 }  // namespace ecache::kube

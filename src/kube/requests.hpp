@@ -1,7 +1,7 @@
 // Works out what a pod requests, from its containers (RULE-RESOURCES).
 #pragma once
 
-#include "kube/admission.hpp"
+#include "kube/manifests/admission.hpp"
 
 namespace ecache::kube {
 

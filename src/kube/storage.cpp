@@ -1,5 +1,7 @@
 #include "kube/storage.hpp"
 
+#include <fmt/core.h>
+
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
 
@@ -67,6 +69,33 @@ Selector zones_in(const LabelSet& labels) {
 }
 
 }  // namespace
+
+void read_volumes(const Field& object, Pod& pod) {
+  const Field spec = object["spec"];
+  std::string hold = *pod.hold;
+  spec["volumes"].at_most(kMaxEntries).each([&](const Field& volume) {
+    volume.each_entry([&](std::string_view source, const Field& value) {
+      constexpr std::array<std::string_view, 8> kDisks{
+          "awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
+          "vsphereVolume",        "portworxVolume",    "rbd",       "iscsi"};
+      if (!hold.empty() || !value || (source != "ephemeral" && !contains(kDisks, source))) return;
+      hold = fmt::format("spec.volumes[].{} is not supported: {}", source,
+                         source == "ephemeral" ? "generic ephemeral volume" : "inline cloud disk");
+    });
+  });
+  pod.hold = Symbol(hold);
+
+  std::vector<Symbol> claims;
+  spec["volumes"].each([&](const Field& volume) {
+    const Field source = volume["persistentVolumeClaim"];
+    if (!source && (!volume["ephemeral"] || pod.node.empty())) return;
+    const std::string name =
+        source ? *source["claimName"].name() : object["metadata"]["name"].text() + '-' + volume["name"].text();
+    const Symbol claim(*pod.space + '/' + name);
+    if (!contains(claims, claim)) claims.push_back(claim);
+  });
+  pod.claims = Interned(std::move(claims));
+}
 
 Claim claim_in(const Field& object, const Admission& admission) {
   const Field metadata = object["metadata"], spec = object["spec"];

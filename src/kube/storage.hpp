@@ -1,10 +1,13 @@
 // Reads claims, volumes and storage classes.
 #pragma once
 
-#include "kube/admission.hpp"
+#include "kube/manifests/admission.hpp"
 #include "rules/objects/storage.hpp"
 
 namespace ecache::kube {
+
+// Of a Pod or a template. The pod has its namespace already.
+void read_volumes(const Field& object, Pod& pod);
 
 Claim claim_in(const Field& object, const Admission& admission);
 Volume volume_in(const Field& object);

@@ -5,6 +5,7 @@
 #include "rules/filters/affinity.hpp"
 #include "rules/filters/anti_affinity.hpp"
 #include "rules/filters/attach.hpp"
+#include "rules/filters/avoided.hpp"
 #include "rules/filters/binding.hpp"
 #include "rules/filters/claims.hpp"
 #include "rules/filters/cordon.hpp"
@@ -32,9 +33,9 @@ struct Profile {
   using Facets = kube::Facets;
 
   // A node reports the first that refuses it.
-  using Filters =
-      List<Hold, PinnedToNone, UsableClaims, Pinned, Cordon, Tolerance, NodeSelector, HostPorts, Resources,
-           OtherResources, Exclusive, AttachLimits, Binding, VolumeZone, Spread, Affinity, AntiAffinity, Repelled>;
+  using Filters = List<Hold, PinnedToNone, UsableClaims, Pinned, Cordon, Tolerance, NodeSelector, HostPorts, Resources,
+                       OtherResources, Exclusive, AttachLimits, Binding, VolumeZone, Spread, Affinity, AntiAffinity,
+                       Repelled, Avoided>;
   using Scores = List<LeastAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes, PreferredPods, EvenSpread>;
 
   static constexpr auto& move = move_pod;

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "kube/load.hpp"
+#include "kube/manifests/load.hpp"
 #include "stress/bench/caches.hpp"
 #include "stress/bench/ours.hpp"
 

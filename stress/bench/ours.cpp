@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "kube/load.hpp"
+#include "kube/manifests/load.hpp"
 
 namespace ecache::bench {
 namespace {

@@ -1,6 +1,6 @@
 #include "stress/threads/script.hpp"
 
-#include "kube/watch.hpp"
+#include "kube/files/watch.hpp"
 #include "proptests/generate/generate.hpp"
 
 namespace ecache::stress {

@@ -1,4 +1,4 @@
-// A scheduler for a live cluster (spec/serve.md).
+// A scheduler for a live cluster (spec/manual/serve.md).
 #pragma once
 
 #include <string>

@@ -87,7 +87,8 @@ struct Pod : PodBase {
   Many<Symbol> claims;  // As "namespace/name".
 
   Tolerations tolerations;
-  NodeTerms nodes;  // Required node affinity, with the node selector folded into each term.
+  NodeTerms nodes;       // Required node affinity, with the node selector folded into each term.
+  Many<Symbol> avoided;  // Nodes that have lately turned it down.
   Many<Preference> preferences;
   Many<Interned<PodTerm>> terms;
   Many<Constraint> constraints;

@@ -14,6 +14,9 @@ namespace ecache::kube {
 using Requests = std::vector<std::pair<std::string, Milli>>;
 
 struct Admission {
+  static constexpr std::array<std::string_view, 4> kKinds{"PriorityClass", "RuntimeClass", "LimitRange",
+                                                          "StorageClass"};
+
   struct Runtime {
     Requests overhead;
     LabelSet node_selector;

@@ -1,9 +1,9 @@
-#include "kube/watch.hpp"
+#include "kube/files/watch.hpp"
 
 #include <fmt/core.h>
 
 #include "kube/decode.hpp"
-#include "kube/document.hpp"
+#include "kube/files/document.hpp"
 #include "kube/text.hpp"
 
 namespace ecache::kube {

@@ -1,4 +1,4 @@
-#include "kube/manifest.hpp"
+#include "kube/manifests/manifest.hpp"
 
 #include <fmt/core.h>
 

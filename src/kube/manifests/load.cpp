@@ -1,59 +1,29 @@
-#include "kube/load.hpp"
+#include "kube/manifests/load.hpp"
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
-#include <filesystem>
 
 #include "kube/decode.hpp"
-#include "kube/document.hpp"
-#include "kube/manifest.hpp"
-#include "kube/shape.hpp"
+#include "kube/files/read.hpp"
+#include "kube/manifests/manifest.hpp"
 #include "kube/text.hpp"
 
 namespace ecache::kube {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kMaxObjects = 5'000'000;
-constexpr std::array<std::string_view, 4> kAdmissionKinds{"PriorityClass", "RuntimeClass", "LimitRange",
-                                                          "StorageClass"};
-
-// A folder's JSON and YAML files at any depth, by name, leaving out what is hidden.
-std::vector<std::string> files_in(const std::string& path) {
-  if (std::error_code unreadable; path == "-" || !fs::is_directory(path, unreadable)) return {path};
-  std::vector<std::string> files;
-  for (fs::recursive_directory_iterator at(path), end; at != end; ++at) {
-    const std::string extension = boost::to_lower_copy(at->path().extension().string());
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (!at->is_directory() && contains(std::array{".json", ".jsonl", ".yaml", ".yml"}, extension)) {
-      files.push_back(at->path());
-    }
-  }
-  if (files.empty()) throw InputError(fmt::format("{}: the folder has no .json or .yaml file", path));
-  std::ranges::sort(files);
-  return files;
-}
 
 class Loader {
  public:
-  // Returns whether the file holds anything.
-  bool read(const std::string& path) {
-    Source& source = *sources_.emplace_back(std::make_unique<Source>(Source{shown(path), {}}));
-    try {
-      std::string bytes;
-      read_rest(open_file(path).get(), bytes);
-      input_.bytes += bytes.size();
-      source.document = parse(std::move(bytes));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", source.name, error.what()));
+  explicit Loader(const std::vector<std::string>& paths) : files_(read_files(paths)) {
+    input_.bytes = files_.bytes;
+    for (const Item& item : files_.items) {
+      within(item, [&] {
+        is_known(item.kind, item.object) ? items_.push_back(item) : void(++input_.skipped[std::string(item.kind)]);
+      });
     }
-    return collect({&source, "", Field(source.document->root())});
   }
 
   // What has a name of its own comes first, so that a made-up name never takes it. Manifests come last, to know the
@@ -61,7 +31,7 @@ class Loader {
   Input finish() && {
     made_.reserve(items_.size() + 1);
     index_.reserve(items_.size());
-    each_item([](const Item& item) { return contains(kAdmissionKinds, item.kind); }, &Loader::admit);
+    each_item([](const Item& item) { return contains(Admission::kKinds, item.kind); }, &Loader::admit);
     each_item([](const Item& item) { return item.named; }, &Loader::add);
     each_item([](const Item& item) { return !item.named; }, &Loader::add);
     each_item([](const Item& item) { return item.kind == "StatefulSet"; }, &Loader::expand_manifest);
@@ -74,69 +44,15 @@ class Loader {
   }
 
  private:
-  struct Source {
-    std::string name;
-    std::unique_ptr<simdjson::dom::document> document;
-  };
-
-  struct Item {
-    const Source* source;
-    std::string_view kind;
-    Field object;
-    bool named = false;
-
-    bool stored() const { return is_stored(object); }
-  };
-
   struct Made {
     Object object;
     const Item* from;
   };
 
-  static void within(const Item& item, const auto& work) {
-    try {
-      work();
-    } catch (const BadField& fault) {
-      const std::string place = item.named ? "" : item.object.path_from(Field(item.source->document->root()));
-      throw InputError(fmt::format("{}{}{}: {}", item.source->name, place.empty() ? "" : ", at ", place,
-                                   describe(fault, item.kind, item.object)));
-    }
-  }
-
   void each_item(const auto& wanted, void (Loader::*work)(const Item&)) {
     for (const Item& item : items_) {
       if (wanted(item)) within(item, [&] { (this->*work)(item); });
     }
-  }
-
-  // Finds the objects in a document, and returns whether it has an object or a list of them. `item.kind` is what a
-  // typed list implies for those that do not say.
-  bool collect(Item item) {
-    const Field& object = item.object;
-    if (!object || object.is_list()) {
-      bool any = false;
-      object.each([&](const Field& member) { any |= collect({item.source, item.kind, member}); });
-      return any;
-    }
-    within(item, [&] {
-      if (const Field kind = object["kind"]) item.kind = kind.view();
-      const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
-      const bool named =
-          item.kind.ends_with("List") && item.kind != "List" && object["metadata"]["name"];  // A custom kind.
-      if (!named && ((may_list && object["items"].is_list()) || (item.kind.ends_with("List") && !object["spec"]))) {
-        check_shape("List", object);
-        const std::string_view implied = item.kind.substr(0, item.kind.size() - 4);
-        object["items"].each([&](const Field& member) { collect({item.source, implied, member}); });
-      } else if (item.kind.empty()) {
-        object["kind"].fail("is missing");
-      } else if (is_known(item.kind, object)) {
-        item.named = static_cast<bool>(object["metadata"]["name"]);
-        items_.push_back(item);
-      } else {
-        ++input_.skipped[std::string(item.kind)];
-      }
-    });
-    return true;
   }
 
   // The first item of this kind and name that came here, which may be this one.
@@ -231,7 +147,7 @@ class Loader {
     return nodes;
   }
 
-  std::vector<std::unique_ptr<Source>> sources_;
+  Files files_;
   std::vector<Item> items_;
   std::map<std::string, const Item*> firsts_;
   std::vector<Object> nodes_;
@@ -244,14 +160,6 @@ class Loader {
 
 }  // namespace
 
-Input load(const std::vector<std::string>& paths) {
-  Loader loader;
-  for (const std::string& path : paths) {
-    bool any = false;
-    for (const std::string& file : files_in(path)) any |= loader.read(file);
-    if (!any) throw InputError(fmt::format("{}: holds no Kubernetes object", shown(path)));
-  }
-  return std::move(loader).finish();
-}
+Input load(const std::vector<std::string>& paths) { return Loader(paths).finish(); }
 
 }  // namespace ecache::kube

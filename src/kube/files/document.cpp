@@ -1,4 +1,4 @@
-#include "kube/document.hpp"
+#include "kube/files/document.hpp"
 
 #include <sys/stat.h>
 
@@ -6,8 +6,8 @@
 #include <optional>
 #include <system_error>
 
+#include "kube/files/yaml.hpp"
 #include "kube/text.hpp"
-#include "kube/yaml.hpp"
 
 namespace ecache::kube {
 namespace {

@@ -1,4 +1,4 @@
-#include "kube/yaml.hpp"
+#include "kube/files/yaml.hpp"
 
 #include <fmt/core.h>
 #include <simdjson.h>

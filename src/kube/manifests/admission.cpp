@@ -1,4 +1,4 @@
-#include "kube/admission.hpp"
+#include "kube/manifests/admission.hpp"
 
 #include "kube/decode.hpp"
 #include "kube/pod.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/admission.hpp"
+#include "kube/manifests/admission.hpp"
 #include "kube/object.hpp"
 
 namespace ecache::kube {
