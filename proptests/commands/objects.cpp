@@ -81,6 +81,24 @@ TEST(Objects, AreHeldForWhatIsNotKnown) {
   });
 }
 
+TEST(Objects, ThatRunHaveNoLimits) {
+  const std::string terms = repeat(101, "{topologyKey: z, labelSelector: {matchLabels: {app: a#}}},");
+  const std::string running =
+      pod("nodeName: a, tolerations: [{operator: Novel}], affinity: {podAntiAffinity: "
+          "{requiredDuringSchedulingIgnoredDuringExecution: [" +
+              terms + "]}}",
+          "resources: {requests: {" + repeat(1001, "a.b/r#: 1,") + "}}",
+          "name: q, uid: q, labels: {" + repeat(1001, "k#: v,") + "}");
+  const std::string cluster = node("a", "z: a", "", "a.b/r1000: 1") + running;
+  expect_stories({
+      {"its last term", cluster + pod("", "", "name: p, labels: {app: a100}"),
+       refused("p", "node(s) didn't satisfy existing pods anti-affinity rules")},
+      {"its last resource", cluster + pod("", "resources: {limits: {a.b/r1000: 1}}"),
+       refused("p", "Insufficient a.b/r1000")},
+      {"others fit", cluster + pod(), on("p", "a")},
+  });
+}
+
 TEST(Refusals, OfPods) {
   expect_refusals({
       {pod("runtimeClassName: r, nodeSelector: {a: b}") +

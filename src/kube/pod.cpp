@@ -16,6 +16,10 @@ constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringE
 constexpr int kMaxSoftSkew = 10'000'000, kMaxConstraints = 100;  // Raw scores are 32-bit.
 constexpr std::size_t kMaxHostPorts = 20'000;
 
+// A stored pod that has a node is a fact, which we can neither refuse nor place. It has no limits, and only what
+// matters to other pods is read.
+bool runs(const Field& object) { return is_stored(object) && !object["spec"]["nodeName"].text().empty(); }
+
 // RULE-HOLD
 std::string hold_in(const Field& spec) {
   const auto gates = spec["schedulingGates"].list([](const Field& gate) { return *gate["name"].name(); });
@@ -50,7 +54,6 @@ void read_containers(const Field& spec, Pod& pod) {
       });
     });
   }
-  if (ports.size() > kMaxHostPorts) spec.fail(fmt::format("has more than the limit of {} host ports", kMaxHostPorts));
   pod.images = Interned(std::move(images));
   pod.ports = Interned(std::move(ports));
 }
@@ -73,11 +76,11 @@ void read_node_affinity(const Field& affinity, const LabelSet& node_selector, co
 }
 
 // With the pod's values of its matchLabelKeys and mismatchLabelKeys, unless the API server has merged them already.
-Selector selector_in(const Field& rule, const LabelSet& labels) {
-  std::vector<Requirement> all = requirements_in(rule["labelSelector"]);
+Selector selector_in(const Field& rule, const LabelSet& labels, std::size_t most) {
+  std::vector<Requirement> all = requirements_in(rule["labelSelector"], most);
   for (const Operator op : {Operator::kIn, Operator::kNotIn}) {
     for (const Symbol& key :
-         rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].at_most(kMaxEntries).symbols()) {
+         rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].at_most(most).symbols()) {
       const Symbol* value = value_of(labels, key);
       const auto merged = [&](const Requirement& r) { return r.key == key && r.op == op; };
       if (value != nullptr && std::ranges::none_of(all, merged)) all.push_back({key, op, {*value}});
@@ -86,15 +89,15 @@ Selector selector_in(const Field& rule, const LabelSet& labels) {
   return Selector(std::move(all));
 }
 
-void read_pod_affinity(const Field& affinity, const LabelSet& labels, Pod& pod) {
+void read_pod_affinity(const Field& affinity, const LabelSet& labels, std::size_t most, Pod& pod) {
   std::vector<Interned<PodTerm>> terms;
   const auto add = [&](const Field& term, PodTerm::Kind kind, int weight) {
     const Field selector = term["namespaceSelector"];
     std::vector<Symbol> namespaces = term["namespaces"].symbols();
     if (namespaces.empty() && !selector) namespaces.push_back(pod.space);
-    terms.emplace_back(PodTerm{kind, weight, term["topologyKey"].name(), selector_in(term, labels),
+    terms.emplace_back(PodTerm{kind, weight, term["topologyKey"].name(), selector_in(term, labels, most),
                                std::move(namespaces), static_cast<bool>(selector),
-                               selector ? Selector(requirements_in(selector)) : Selector()});
+                               selector ? Selector(requirements_in(selector, most)) : Selector()});
   };
   for (const bool anti : {false, true}) {
     const Field rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
@@ -106,8 +109,6 @@ void read_pod_affinity(const Field& affinity, const LabelSet& labels, Pod& pod) 
       add(preferred["podAffinityTerm"], PodTerm::Kind::kPreference, anti ? -weight : weight);
     });
   }
-  if (terms.size() > kMaxConstraints)
-    affinity.fail(fmt::format("has more than the limit of {} terms", kMaxConstraints));
   pod.terms = Interned(std::move(terms));
 }
 
@@ -116,7 +117,7 @@ void read_constraints(const Field& constraints, Pod& pod) {
     const bool hard = constraint["whenUnsatisfiable"].one_of({"DoNotSchedule", "ScheduleAnyway"}) == 0;
     return Constraint{.hard = hard,
                       .topology = constraint["topologyKey"].name(),
-                      .selector = selector_in(constraint, *pod.labels),
+                      .selector = selector_in(constraint, *pod.labels, kMaxEntries),
                       .max_skew = constraint["maxSkew"].required().count(0, 1, hard ? INT32_MAX : kMaxSoftSkew),
                       .min_domains = constraint["minDomains"].count(1, 1),
                       .honours_affinity = constraint["nodeAffinityPolicy"].one_of({"", "Honor", "Ignore"}) != 2,
@@ -135,10 +136,11 @@ void add_default_tolerations(std::vector<Toleration>& tolerations) {
   }
 }
 
-void read_metadata(const Field& metadata, const PodContext& context, Pod& pod) {
+void read_metadata(const Field& metadata, const PodContext& context, std::size_t most, Pod& pod) {
+  pod.name = context.space + '/' + context.name;
   pod.space = symbol(context.space);
   pod.created = created_in(metadata);
-  pod.labels = Interned(labels_in(metadata["labels"], context.labels));
+  pod.labels = Interned(labels_in(metadata["labels"], context.labels, most));
   pod.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
   metadata["ownerReferences"].each([&](const Field& owner) {
     const std::string_view kind = owner["kind"].view();
@@ -162,9 +164,11 @@ Toleration toleration_in(const Field& toleration) {
 Pod pod_in(const Field& object, const PodContext& context, const Admission& admission) {
   const Field spec = object["spec"].required(), affinity = spec["affinity"];
   Pod pod;
-  read_metadata(object["metadata"], context, pod);
+  const bool running = runs(object);
+  const std::size_t most = running ? SIZE_MAX : kMaxEntries;
+  read_metadata(object["metadata"], context, most, pod);
   pod.node = spec["nodeName"].text();
-  pod.hold = Symbol(hold_in(spec));
+  if (!running) pod.hold = Symbol(hold_in(spec));
   if (pod.node.empty()) spec["containers"].required();
 
   // The API server would not create a pod that names a class that does not exist.
@@ -184,15 +188,22 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   }
 
   read_requests(spec, object["status"], context.stored ? Requests() : admission.default_requests(context.space),
-                runtime->overhead, pod);
+                runtime->overhead, most, pod);
   read_containers(spec, pod);
+  read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, most, pod);
+  read_volumes(object, pod);
+  if (running) return pod;
+
+  if (pod.ports->size() > kMaxHostPorts)
+    spec.fail(fmt::format("has more than the limit of {} host ports", kMaxHostPorts));
+  if (pod.terms->size() > kMaxConstraints)
+    affinity.fail(fmt::format("has more than the limit of {} terms", kMaxConstraints));
   for (const Label& label : runtime->node_selector) {
     const Field own = spec["nodeSelector"][*label.key];
     if (own && own.symbol() != label.value) own.fail("conflicts with the RuntimeClass, which selects " + *label.value);
   }
   read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector),
                      context.pinned_to, pod);
-  read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, pod);
   read_constraints(spec["topologySpreadConstraints"], pod);
 
   std::vector<Toleration> tolerations = spec["tolerations"].list(toleration_in);
@@ -200,22 +211,49 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   tolerations.insert(tolerations.end(), runtime->tolerations.begin(), runtime->tolerations.end());
   if (!context.stored) add_default_tolerations(tolerations);
   pod.tolerations = Interned(std::move(tolerations));
-
-  read_volumes(object, pod);
   return pod;
 }
 
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
   const std::string_view phase = object["status"]["phase"].view();
   if (phase == "Succeeded" || phase == "Failed") return nullptr;
-  const std::optional<Field> unknown = check_shape("Pod", object);
+  const std::optional<Field> unknown = runs(object) ? std::nullopt : check_shape("Pod", object);
   const Field metadata = object["metadata"];
   std::string uid = metadata["uid"].text();
-  Pod pod = pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty()}, admission);
+  Pod pod =
+      pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty(), .name = name_in(metadata)}, admission);
   if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
   pod.name = name;
   pod.uid = std::move(uid);
   return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
+}
+
+Pod stand_in_for(const Field& object, const std::string& name, const std::string& why) {
+  const auto succeeds = [](const auto& read) {
+    try {
+      read();
+      return true;
+    } catch (const BadField&) {
+      return false;
+    }
+  };
+  Pod pod;
+  const PodContext context{.space = name.substr(0, name.find('/'))};
+  pod.space = symbol(context.space);
+  succeeds([&] { pod.uid = object["metadata"]["uid"].text(); });
+  succeeds([&] { pod.node = object["spec"]["nodeName"].text(); });
+  succeeds([&] { read_metadata(object["metadata"], context, SIZE_MAX, pod); });
+  pod.name = name;
+  succeeds([&] { pod.priority = object["spec"]["priority"].count(0, INT32_MIN); });
+  succeeds([&] { read_containers(object["spec"], pod); });
+  succeeds([&] { read_pod_affinity(object["spec"]["affinity"], {}, SIZE_MAX, pod); });
+  succeeds([&] { read_volumes(object, pod); });
+  if (!succeeds([&] { read_requests(object["spec"], object["status"], {}, {}, SIZE_MAX, pod); })) {
+    pod.request = {INT64_MAX, INT64_MAX};
+  }
+  if (pod.node.empty()) pod.other_requests = {};  // They may be more than kMaxResources.
+  pod.hold = symbol(why);
+  return pod;
 }
 
 }  // namespace ecache::kube

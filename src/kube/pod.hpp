@@ -14,13 +14,17 @@ struct PodContext {
   LabelSet labels{};
   bool stored = false;      // It has passed through an API server, and so has had its admission.
   std::string pinned_to{};  // A node that takes the place of its required node affinity, as for a DaemonSet.
+  std::string name{};       // Without the namespace.
 };
 
-// All but the name and the uid.
+// All but the uid.
 Pod pod_in(const Field& object, const PodContext& context, const Admission& admission);
 
 // None, for a pod that is finished, or terminating without a node.
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission);
+
+// For a stored pod that cannot be read: whatever of it can be, held for the reason given. It never throws.
+Pod stand_in_for(const Field& object, const std::string& name, const std::string& why);
 
 Toleration toleration_in(const Field& toleration);
 Effect effect_in(const Field& effect);

@@ -28,25 +28,26 @@ void follow_resize(const Field& container, const Field& statuses, bool infeasibl
   statuses.each([&](const Field& actual) {
     if (!actual["resources"] || actual["name"].text() != container["name"].text()) return;
     if (infeasible) requests.clear();
-    raise(requests, requests_in(actual["resources"]["requests"]));
-    raise(requests, requests_in(actual["allocatedResources"]));
+    raise(requests, requests_in(actual["resources"]["requests"], SIZE_MAX));
+    raise(requests, requests_in(actual["allocatedResources"], SIZE_MAX));
   });
 }
 
 // In the order in which they start.
-std::vector<Container> containers_in(const Field& spec, const Field& status, const Requests& defaults) {
+std::vector<Container> containers_in(const Field& spec, const Field& status, const Requests& defaults,
+                                     std::size_t most) {
   std::vector<Container> containers;
   bool infeasible = false;
   status["conditions"].each([&](const Field& condition) {
     infeasible |= condition["type"].view() == "PodResizePending" && condition["reason"].view() == "Infeasible";
   });
   for (const bool init : {true, false}) {
-    const Field statuses = status[init ? "initContainerStatuses" : "containerStatuses"].at_most(kMaxEntries);
-    spec[init ? "initContainers" : "containers"].at_most(kMaxEntries).each([&](const Field& container) {
+    const Field statuses = status[init ? "initContainerStatuses" : "containerStatuses"].at_most(most);
+    spec[init ? "initContainers" : "containers"].at_most(most).each([&](const Field& container) {
       const Field resources = container["resources"];
       Container& made =
-          containers.emplace_back(Container{requests_in(resources["requests"]), !init || is_sidecar(container)});
-      fill(made.requests, requests_in(resources["limits"]));
+          containers.emplace_back(Container{requests_in(resources["requests"], most), !init || is_sidecar(container)});
+      fill(made.requests, requests_in(resources["limits"], most));
       fill(made.requests, defaults);
       if (made.runs_throughout) follow_resize(container, statuses, infeasible, made.requests);
     });
@@ -70,9 +71,9 @@ std::optional<Milli> peak(const std::vector<Container>& containers, std::string_
 
 }  // namespace
 
-Requests requests_in(const Field& mapping) {
+Requests requests_in(const Field& mapping, std::size_t most) {
   Requests requests;
-  requests.reserve(mapping.at_most(kMaxEntries).size());
+  requests.reserve(mapping.at_most(most).size());
   mapping.each_entry([&](std::string_view resource, const Field& amount) {
     if (find(requests, resource)) amount.fail("is given twice");
     requests.emplace_back(resource, amount.quantity());
@@ -87,8 +88,8 @@ void fill(Requests& requests, const Requests& defaults) {
 }
 
 void read_requests(const Field& spec, const Field& status, const Requests& defaults, const Requests& overhead,
-                   Pod& pod) {
-  const std::vector<Container> containers = containers_in(spec, status, defaults);
+                   std::size_t most, Pod& pod) {
+  const std::vector<Container> containers = containers_in(spec, status, defaults, most);
   const Requests extra = spec["overhead"] ? requests_in(spec["overhead"]) : overhead;
 
   // With pod-level limits, a missing pod-level request is the containers' own, or else the limit.
@@ -118,7 +119,7 @@ void read_requests(const Field& spec, const Field& status, const Requests& defau
     for (const auto& [resource, unused] : requests) {
       if (resource != "cpu" && resource != "memory") entry(other, symbol(resource));
     }
-    if (other.size() > kMaxResources) {
+    if (most != SIZE_MAX && other.size() > kMaxResources) {
       spec.fail(fmt::format("names more than the limit of {} resources besides CPU and memory", kMaxResources));
     }
   };

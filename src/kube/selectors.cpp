@@ -17,10 +17,10 @@ Requirement requirement_in(const Field& expression, bool of_nodes) {
 
 }  // namespace
 
-LabelSet labels_in(const Field& mapping, const LabelSet& more) {
+LabelSet labels_in(const Field& mapping, const LabelSet& more, std::size_t most) {
   LabelSet labels = more;
   labels.reserve(more.size() + mapping.size());
-  mapping.at_most(kMaxEntries).each_entry([&](std::string_view key, const Field& value) {
+  mapping.at_most(most).each_entry([&](std::string_view key, const Field& value) {
     Label label{symbol(key), value.symbol()};
     if (value_of(more, label.key) == nullptr) labels.push_back(std::move(label));
   });
@@ -38,12 +38,11 @@ std::vector<Requirement> requiring(const LabelSet& labels) {
   return all;
 }
 
-std::vector<Requirement> requirements_in(const Field& selector) {
+std::vector<Requirement> requirements_in(const Field& selector, std::size_t most) {
   if (!selector) return *match_nothing();
-  std::vector<Requirement> all = requiring(labels_in(selector["matchLabels"]));
-  selector["matchExpressions"].at_most(kMaxEntries).each([&](const Field& item) {
-    all.push_back(requirement_in(item, false));
-  });
+  std::vector<Requirement> all = requiring(labels_in(selector["matchLabels"], {}, most));
+  selector["matchExpressions"].at_most(most).each(
+      [&](const Field& item) { all.push_back(requirement_in(item, false)); });
   // Labels typed straight under a selector would otherwise make it match everything.
   selector.each_entry([](std::string_view key, const Field& value) {
     if (key != "matchLabels" && key != "matchExpressions") value.fail("belongs under matchLabels");

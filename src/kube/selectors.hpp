@@ -9,11 +9,11 @@
 namespace ecache::kube {
 
 // With `more` added, in place of any that have the same key.
-LabelSet labels_in(const Field& mapping, const LabelSet& more = {});
+LabelSet labels_in(const Field& mapping, const LabelSet& more = {}, std::size_t most = kMaxEntries);
 std::vector<Requirement> requiring(const LabelSet& labels);
 
 // Of a label selector: one that is absent matches nothing.
-std::vector<Requirement> requirements_in(const Field& selector);
+std::vector<Requirement> requirements_in(const Field& selector, std::size_t most = kMaxEntries);
 
 NodeTerm node_term_in(const Field& term);
 // Of a field that holds `nodeSelectorTerms`: none if it is absent.

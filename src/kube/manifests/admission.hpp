@@ -34,7 +34,7 @@ struct Admission {
 
   bool operator==(const Admission&) const = default;
 
-  // Takes in an object, if its kind is one of those above.
+  // Takes in an object of any kind, in any order. Of two copies of one of kKinds, the later counts.
   void note(std::string_view kind, const Field& object, bool deleted);
 
   std::optional<std::int32_t> priority(std::string_view class_name) const;
