@@ -23,6 +23,7 @@ inline void put_object(Edit& edit, const Object& object) {
           [&](const StorageClass& of) { edit.set<StorageClasses>(symbol(name), of); },
           [&](const CsiDriver& driver) { edit.set<CapacityDrivers>(symbol(name), driver.tracks_capacity); },
           [&](const CsiNode& node) { edit.set<DiskLimits>(edit.slot(name), node.limits); },
+          [&](const Pool& pool) { put_pool(edit, symbol(name), pool); },
           [&](const Attachment& attachment) { put_attachment(edit, symbol(name), attachment); }),
       object.value);
 }

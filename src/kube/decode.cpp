@@ -110,6 +110,7 @@ constexpr std::array kKinds{
     Kind{"StorageClass", "storage.k8s.io", Scope::kCluster, read<StorageClass, storage_class_in>},
     Kind{"CSIDriver", "storage.k8s.io", Scope::kCluster, read<CsiDriver, csi_driver_in>},
     Kind{"CSINode", "storage.k8s.io", Scope::kCluster, read<CsiNode, csi_node_in>},
+    Kind{"CSIStorageCapacity", "storage.k8s.io", Scope::kNamespace, read<Pool, pool_in>},
     Kind{"VolumeAttachment", "storage.k8s.io", Scope::kCluster, read<Attachment, attachment_in>},
     Kind{"Deployment", "apps", Scope::kNamespace},
     Kind{"DaemonSet", "apps", Scope::kNamespace},
@@ -150,7 +151,7 @@ bool is_known(std::string_view kind, const Field& object) {
 
 std::optional<Object> decode(std::string_view kind, const Field& object, const Admission& admission, bool deleted) {
   const Kind* known = find_kind(kind);
-  if (!deleted && kind != "Pod") check_shape(kind, object);
+  if (!deleted && kind != "Pod" && kind != "CSIStorageCapacity") check_shape(kind, object);
   if (known == nullptr || known->reader == nullptr) return std::nullopt;
   const Field metadata = object["metadata"];
   std::string name = name_in(metadata);

@@ -28,6 +28,14 @@ Storage storage_in(const Field& object, const Field& size) {
   return storage;
 }
 
+Symbol controller_in(const Field& metadata) {
+  Symbol uid;
+  metadata["ownerReferences"].each([&](const Field& owner) {
+    if (owner["controller"].flag()) uid = owner["uid"].symbol();
+  });
+  return uid;
+}
+
 // An in-tree plugin, and the CSI driver that now attaches its disks (RULE-ATTACH).
 struct Migration {
   std::string_view provisioner, source, handle, driver;
@@ -85,22 +93,25 @@ void read_volumes(const Field& object, Pod& pod) {
   });
   pod.hold = Symbol(hold);
 
-  std::vector<Symbol> claims;
+  std::vector<Symbol> claims, ephemeral;
   spec["volumes"].each([&](const Field& volume) {
-    const Field source = volume["persistentVolumeClaim"];
-    if (!source && (!volume["ephemeral"] || pod.node.empty())) return;
-    const std::string name =
-        source ? *source["claimName"].name() : object["metadata"]["name"].text() + '-' + volume["name"].text();
-    const Symbol claim(*pod.space + '/' + name);
-    if (!contains(claims, claim)) claims.push_back(claim);
+    if (const Field source = volume["persistentVolumeClaim"]) {
+      const Symbol claim(*pod.space + '/' + *source["claimName"].name());
+      if (!contains(claims, claim)) claims.push_back(claim);
+    } else if (volume["ephemeral"]) {
+      ephemeral.emplace_back(pod.name + '-' + volume["name"].text());
+      if (!contains(claims, ephemeral.back())) claims.push_back(ephemeral.back());
+    }
   });
   pod.claims = Interned(std::move(claims));
+  pod.ephemeral = Interned(std::move(ephemeral));
 }
 
 Claim claim_in(const Field& object, const Admission& admission) {
   const Field metadata = object["metadata"], spec = object["spec"];
   Claim claim{.exists = true,
               .uid = metadata["uid"].symbol(),
+              .owner = controller_in(metadata),
               .need = storage_in(object, spec["resources"]["requests"]["storage"]),
               .selector = spec["selector"] ? Selector(requirements_in(spec["selector"])) : Selector(),
               .volume = spec["volumeName"].symbol(),
@@ -142,6 +153,13 @@ StorageClass storage_class_in(const Field& object) {
   };
   return {provisioner_in(object), object["volumeBindingMode"].one_of({"", "Immediate", "WaitForFirstConsumer"}) == 2,
           Interned(object["allowedTopologies"].list(topology))};
+}
+
+Pool pool_in(const Field& object) {
+  const Field size = object["maximumVolumeSize"] ? object["maximumVolumeSize"] : object["capacity"];
+  if (!size || !object["nodeTopology"]) return {};  // It serves no claim.
+  const NodeTerm nodes{Selector(requirements_in(object["nodeTopology"])), {}};
+  return {object["storageClassName"].name(), NodeTerms({nodes}), in_units(size.quantity())};
 }
 
 }  // namespace ecache::kube

@@ -54,6 +54,7 @@ struct Claims : ClusterFacet<Symbol, Claim> {};
 struct Volumes : ClusterFacet<Symbol, Interned<Volume>> {};
 struct StorageClasses : ClusterFacet<Symbol, StorageClass> {};
 struct CapacityDrivers : ClusterFacet<Symbol, bool> {};
+struct Pools : ClusterFacet<Symbol, Pool> {};
 struct Attachments : ClusterFacet<Symbol, Attachment> {};
 
 // Indexes.
@@ -73,8 +74,8 @@ inline Topic shelf(const Symbol& storage_class, const Label& label) {
 
 using Facets =
     List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, Pods, PodSeats, Usage, PaddedUsage, OtherUsage,
-         Ports, DiskLimits, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CapacityDrivers, Attachments,
-         Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+         Ports, DiskLimits, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CapacityDrivers, Pools,
+         Attachments, Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

@@ -59,6 +59,8 @@ void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) 
   reshelve(edit, name);
 }
 
+void put_pool(Edit& edit, const Symbol& name, const Pool& pool) { edit.set<Pools>(name, pool); }
+
 void put_claim(Edit& edit, const Symbol& name, const Claim& claim) {
   edit.set<Claims>(name, claim);
   for (const Choice& choice : edit.get<Choices>(name)) reshelve(edit, choice.volume);

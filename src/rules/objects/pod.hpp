@@ -84,7 +84,8 @@ struct Pod : PodBase {
   Interned<Amounts> other_requests;
   Many<Port> ports;
   Many<Symbol> images;
-  Many<Symbol> claims;  // As "namespace/name".
+  Many<Symbol> claims;     // As "namespace/name".
+  Many<Symbol> ephemeral;  // Those of its claims that stand for generic ephemeral volumes.
 
   Tolerations tolerations;
   NodeTerms nodes;       // Required node affinity, with the node selector folded into each term.

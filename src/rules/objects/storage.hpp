@@ -32,6 +32,7 @@ struct Storage {
 struct Claim {
   bool exists = false;
   Symbol uid;
+  Symbol owner;  // The uid of its controller.
   Storage need;
   Selector selector;
   Symbol volume, selected_node;
@@ -61,6 +62,15 @@ struct StorageClass {
   NodeTerms topologies;
 
   bool operator==(const StorageClass&) const = default;
+};
+
+// A CSIStorageCapacity: room for new volumes of a class, which some nodes reach.
+struct Pool {
+  Symbol storage_class;
+  NodeTerms nodes;
+  std::int64_t largest = 0;  // The size of the largest volume that it can make.
+
+  bool operator==(const Pool&) const = default;
 };
 
 // What an unbound claim is to get: a static volume, or else one provisioned on a node.
