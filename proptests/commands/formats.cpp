@@ -27,6 +27,10 @@ TEST(Formats, OfOneFile) {
        "- {<<: [{kind: Pod}, *n], metadata: {name: p}, status: {}, spec: {containers: [{}]}}\n"},
       {"labels without quotes", node("n", "a: '1.10', b: 'no'") + pod("nodeSelector: {a: 1.10, b: no}")},
       {"fields of a later release", node("n", "", "mood: calm") + pod("gang: {resources: 1}, colour: red", "shade: 1")},
+      {"a stored pod's fields that look like slips",
+       node("n") + pod("nodeSelectors: {a: b}, NodeName: m, cpu: 1", "resource: 1, tolerations: []", kStored)},
+      {"a stored node's", pod() + object("Node", "name: n, uid: u, app: a",
+                                         "spec: {taint: 1, Unschedulable: true}, status: {capacity: {pods: 1}}")},
       {"another project's Node", node("n") + pod() + object("Node", "name: n", "apiVersion: longhorn.io/v1")},
       {"deep unread data", node("n") + pod() + object("Secret", "", "a: " + repeat(150, "[") + repeat(150, "]"))},
   };

@@ -27,7 +27,9 @@ TEST(Refusals, OfMisspeltAndMisplacedFields) {
   const std::string term = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{";
   expect_refusals({
       {pod("nodeSelecter: {a: b}"), "Pod p: spec.nodeSelecter: must be spelled nodeSelector"},
-      {pod("node_selector: {a: b}", "", "name: p, uid: u"), "must be spelled nodeSelector"},
+      {pod("node_selector: {a: b}"), "must be spelled nodeSelector"},
+      {object("Service", "name: s", "spec: {Selector: {a: b}}"), "spec.Selector: must be spelled selector"},
+      {object("ReplicationController", "name: r", "spec: {replica: 2}"), "must be spelled replicas"},
       {pod("", "resource: {}"), "spec.containers[0].resource: must be spelled resources"},
       {pod("", "", "name: p, lables: {}"), "must be spelled labels"},
       {pod("", "", "name: p, labels: {a: b}, example.com/c: d"), "metadata.example.com/c: does not belong here"},

@@ -59,9 +59,9 @@ std::string Field::path_from(const Field& root) const {
   found.missing_ = key;
   for (auto at = all.begin(), end = all.end(); at != end; ++at) {
     if (at.key_length() != key.size() || (*at.key_c_str() | ' ') != (key[0] | ' ')) continue;
-    const Field value(at.value());
+    const Field value(at.value(), typed_);
     if (at.key() != key) {
-      if (same_but_for_case(key, at.key())) value.fail(fmt::format("must be spelled {}", key));
+      if (typed_ && same_but_for_case(key, at.key())) value.fail(fmt::format("must be spelled {}", key));
     } else if (found.missing_.empty()) {
       value.fail("is given twice; is a --- or a - missing before it?");
     } else {

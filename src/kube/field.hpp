@@ -23,7 +23,10 @@ std::int64_t in_units(Milli amount, int thousandths_a_unit = 1000);
 
 class Field {
  public:
-  explicit Field(simdjson::dom::element value) : value_(value), present_(!value.is_null()) {}
+  // In what a person has `typed`, as opposed to what an API server has stored, a key in the wrong case is a fault.
+  explicit Field(simdjson::dom::element value, bool typed = false)
+      : value_(value), present_(!value.is_null()), typed_(typed) {}
+  Field typed(bool by_hand) const { return present_ ? Field(value_, by_hand) : *this; }
 
   // Null counts as absent, as it does for the API server.
   explicit operator bool() const { return present_; }
@@ -59,12 +62,12 @@ class Field {
   void each(const auto& visit) const {
     if (!present_) return;
     if (!value_.is_array()) fail("must be a list");
-    for (const simdjson::dom::element item : simdjson::dom::array(value_)) visit(Field(item));
+    for (const simdjson::dom::element item : simdjson::dom::array(value_)) visit(Field(item, typed_));
   }
 
   void each_entry(const auto& visit) const {
     if (!present_) return;
-    for (const auto [key, value] : members()) visit(key, Field(value));
+    for (const auto [key, value] : members()) visit(key, Field(value, typed_));
   }
 
   auto list(const auto& read) const {
@@ -89,7 +92,7 @@ class Field {
 
   simdjson::dom::element value_;  // Or the nearest ancestor that is there,
   std::string_view missing_;      // and the key that it lacks.
-  bool present_;
+  bool present_, typed_;
 };
 
 struct BadField : std::runtime_error {

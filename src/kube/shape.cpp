@@ -19,11 +19,11 @@ constexpr std::string_view kShapes[][3] = {
     {"pod",
      "containers:container nodeName affinity:affinity tolerations:toleration nodeSelector volumes:volume priority "
      "topologySpreadConstraints:spread initContainers:container priorityClassName runtimeClassName hostNetwork "
-     "resources:resources overhead schedulingGates resourceClaims ephemeralContainers",
+     "resources:resources overhead schedulingGates resourceClaims ephemeralContainers schedulingGroup workloadRef",
      "dnsPolicy restartPolicy schedulerName securityContext serviceAccount serviceAccountName enableServiceLinks "
      "terminationGracePeriodSeconds preemptionPolicy activeDeadlineSeconds automountServiceAccountToken dnsConfig "
      "hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates subdomain "
-     "setHostnameAsFQDN shareProcessNamespace"},
+     "setHostnameAsFQDN shareProcessNamespace evictionResponders defaultNetwork"},
     {"container", "name image resources:resources ports:port restartPolicy",
      "args command env envFrom imagePullPolicy terminationMessagePath terminationMessagePolicy volumeMounts tty "
      "securityContext livenessProbe readinessProbe startupProbe lifecycle resizePolicy restartPolicyRules stdin "
@@ -57,9 +57,10 @@ constexpr std::string_view kShapes[][3] = {
     {"Node", "apiVersion kind metadata:meta spec:node status:nodeStatus", ""},
     {"node", "taints:taint unschedulable", "podCIDR podCIDRs providerID"},
     {"taint", "key value effect timeAdded", "!"},
-    {"nodeStatus", "allocatable capacity images", "addresses conditions daemonEndpoints nodeInfo"},
+    {"nodeStatus", "allocatable capacity images declaredFeatures", "addresses conditions daemonEndpoints nodeInfo"},
 
-    {"Deployment ReplicaSet StatefulSet DaemonSet", "apiVersion kind metadata:meta spec:workload status", ""},
+    {"Deployment ReplicaSet ReplicationController StatefulSet DaemonSet",
+     "apiVersion kind metadata:meta spec:workload status", ""},
     {"workload", "replicas selector template:template volumeClaimTemplates:PersistentVolumeClaim ordinals",
      "minReadySeconds paused persistentVolumeClaimRetentionPolicy podManagementPolicy progressDeadlineSeconds "
      "revisionHistoryLimit serviceName strategy updateStrategy"},
@@ -80,6 +81,8 @@ constexpr std::string_view kShapes[][3] = {
     {"diskRules", "required:nodeTerms", "!"},
     {"StorageClass", "apiVersion kind metadata:meta provisioner volumeBindingMode allowedTopologies parameters",
      "allowVolumeExpansion mountOptions reclaimPolicy"},
+    {"CSIStorageCapacity",
+     "apiVersion kind metadata:meta storageClassName nodeTopology:selector capacity maximumVolumeSize", ""},
 
     {"PriorityClass", "apiVersion kind metadata:meta value globalDefault", "description preemptionPolicy"},
     {"RuntimeClass", "apiVersion kind metadata:meta overhead:overhead scheduling:scheduling", "handler"},
@@ -158,11 +161,13 @@ struct Checker {
         return;
       }
       if (key->shape != nullptr && (key->matters || !stored)) check(value, *key->shape);
-      open = !stored && key->matters && (!value || name == "nodeSelector") ? name : "";
+      open = key->matters && (!value || name == "nodeSelector") ? name : "";
     });
   }
 
   void check_unknown(std::string_view name, const Field& value, const Shape& shape, std::string_view open) {
+    if (stored && shape.closed && !unknown) unknown = value;
+    if (stored) return;  // An API server has accepted it, so it is a field of a later release, whatever it looks like.
     std::vector<std::string_view> known;
     for (const Shape::Key& key : shape.keys) {
       if (key.matters && resembles(name, key.name)) value.fail(fmt::format("must be spelled {}", key.name));
@@ -175,8 +180,7 @@ struct Checker {
     if (!open.empty() && !value.is_mapping() && !value.is_list()) {
       value.fail(fmt::format("is not a field; should it be indented under {}?", open));
     }
-    if (shape.closed && !stored) value.fail(fmt::format("is not one of {}", fmt::join(known, ", ")));
-    if (shape.closed && !unknown) unknown = value;
+    if (shape.closed) value.fail(fmt::format("is not one of {}", fmt::join(known, ", ")));
   }
 };
 
@@ -184,6 +188,7 @@ struct Checker {
 
 std::optional<Field> check_shape(std::string_view kind, const Field& object) {
   Checker checker{is_stored(object)};
+  if (checker.stored && kind == "Pod" && !object["spec"]["nodeName"].text().empty()) return std::nullopt;
   checker.check(object, shape_of(kind));
   return checker.unknown;
 }

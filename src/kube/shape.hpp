@@ -9,8 +9,8 @@
 
 namespace ecache::kube {
 
-// Throws BadField. An unknown field inside a scheduling rule is a fault too, unless an API server has accepted the
-// object: then the first one is returned.
+// Throws BadField, also for an unknown field inside a scheduling rule. Nothing is a fault in an object that an API
+// server has stored: the first unknown field inside a rule is returned instead, unless it is a pod that has its node.
 std::optional<Field> check_shape(std::string_view kind, const Field& object);
 
 // Whether the two differ by no more than case, punctuation and one slip of the fingers.

@@ -42,6 +42,7 @@ bool collect(Item item, std::vector<Item>& items) {
     return any;
   }
   within(item, [&] {
+    item.object = object.typed(!is_stored(object));
     if (const Field kind = object["kind"]) item.kind = kind.view();
     const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
     const bool named =

@@ -35,6 +35,7 @@ std::optional<Event> EventDecoder::decode(const Field& event) {
     const int type = event["type"].one_of({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
     if (type == 3) return std::nullopt;
     object = event["object"].required();
+    object = object.typed(!is_stored(object));
     kind = object["kind"].required().view();
     if (!is_known(kind, object)) return std::nullopt;
     admission_->note(kind, object, type == 2);
