@@ -5,30 +5,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "kube/text.hpp"
-
 namespace ecache::cli {
-
-std::vector<kube::Object> load_cluster(const std::vector<std::string>& files, kube::Engine& engine) {
-  kube::Input input = kube::load(files);
-  std::vector<std::string> skipped;
-  skipped.reserve(input.skipped.size());
-  for (const auto& [kind, count] : input.skipped) skipped.push_back(fmt::format("{} {}", count, kube::printable(kind)));
-  if (!skipped.empty())
-    fmt::print(stderr, "ecache: skipped what scheduling does not read: {}\n", fmt::join(skipped, ", "));
-  std::erase_if(input.objects, [&](const kube::Object& object) {
-    if (!object.pending()) engine.apply(object);
-    return !object.pending();
-  });
-  return std::move(input.objects);
-}
-
-std::vector<kube::PodPtr> pods_of(const std::vector<kube::Object>& objects) {
-  std::vector<kube::PodPtr> pods;
-  pods.reserve(objects.size());
-  for (const kube::Object& object : objects) pods.push_back(std::get<kube::PodPtr>(object.value));
-  return pods;
-}
 
 void print_stats(std::size_t pods, const Stats& stats, double read_seconds, double schedule_seconds) {
   fmt::print(stderr,

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kube/engine.hpp"
-#include "kube/manifests/load.hpp"
 
 namespace ecache::cli {
 
@@ -33,10 +32,6 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
-
-// Gives the engine all of the files but their pending pods, which it returns. Says on standard error what it skipped.
-std::vector<kube::Object> load_cluster(const std::vector<std::string>& files, kube::Engine& engine);
-std::vector<kube::PodPtr> pods_of(const std::vector<kube::Object>& objects);
 
 void print_stats(std::size_t pods, const Stats& stats, double read_seconds, double schedule_seconds);
 void write_out(const std::string& text);  // And flush. Throws if that fails.

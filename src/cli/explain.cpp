@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include "cli/commands.hpp"
+#include "cli/simulation.hpp"
 #include "kube/text.hpp"
+#include "rules/filters/taints.hpp"
 
 namespace ecache::cli {
 namespace {
@@ -25,12 +26,48 @@ std::size_t find_pod(const std::vector<kube::PodPtr>& pods, const std::string& w
   return found;
 }
 
-std::string node_lines(const Verdict& verdict) {
+// As a user would type it.
+std::string quantity(const kube::Symbol& resource, std::int64_t amount) {
+  if (*resource == "cpu") return amount % 1000 == 0 ? std::to_string(amount / 1000) : fmt::format("{}m", amount);
+  const bool bytes = *resource == "memory" || *resource == "ephemeral-storage" || resource->starts_with("hugepages-");
+  std::string_view suffix;
+  for (const std::string_view larger : {"Ki", "Mi", "Gi", "Ti"}) {
+    if (!bytes || amount == 0 || amount % 1024 != 0) break;
+    amount /= 1024;
+    suffix = larger;
+  }
+  return fmt::format("{}{}", amount, suffix);
+}
+
+std::string untolerated_taints(const kube::Pod& pod, const kube::NodeLoad& node) {
+  std::vector<std::string> taints;
+  for (const kube::Taint& taint : *node.taints) {
+    if (taint.effect == kube::Effect::kPreferNoSchedule || kube::tolerates(pod.tolerations, taint)) continue;
+    const char* effect = taint.effect == kube::Effect::kNoExecute ? "NoExecute" : "NoSchedule";
+    taints.push_back(fmt::format("{}{}{}:{}", *taint.key, taint.value ? "=" : "", *taint.value, effect));
+  }
+  return fmt::format(" ({})", fmt::join(taints, ", "));
+}
+
+// What kube-scheduler's words for a refusal leave out.
+std::string particulars(const std::string& reason, const kube::Pod& pod, const kube::NodeLoad& node) {
+  constexpr std::string_view kInsufficient = "Insufficient ";
+  if (reason == kube::Tolerance::kReasons[0]) return untolerated_taints(pod, node);
+  if (reason != "Too many pods" && !reason.starts_with(kInsufficient)) return "";
+  const kube::Symbol resource(reason.starts_with(kInsufficient) ? reason.substr(kInsufficient.size()) : "pods");
+  const auto of = [&](const kube::Amounts& amounts) { return quantity(resource, amount_of(amounts, resource)); };
+  const kube::Amounts request = kube::all_amounts(pod.request, 1, *pod.other_requests);
+  return fmt::format(" (needs {}; {} of {} is taken)", of(request), of(node.requested), of(node.allocatable));
+}
+
+std::string node_lines(const Verdict& verdict, const kube::Pod& pod, kube::Engine& engine) {
+  const std::map<std::string, kube::NodeLoad> loads = engine.loads();
   std::vector<std::pair<int, std::string>> lines;  // The best first, and the refused last.
   std::size_t width = 4;
   for (const auto& [node, detail] : verdict.details) width = std::max(width, std::min<std::size_t>(node.size(), 100));
   for (const auto& [node, detail] : verdict.details) {
-    std::vector<std::string> parts = detail.reasons;
+    std::vector<std::string> parts;
+    for (const std::string& reason : detail.reasons) parts.push_back(reason + particulars(reason, pod, loads.at(node)));
     int total = parts.empty() ? 0 : -1;
     for (const auto& [rule, points] : detail.points) {
       parts.push_back(fmt::format("{} {}", rule, points));
@@ -49,26 +86,39 @@ std::string node_lines(const Verdict& verdict) {
 }  // namespace
 
 int explain(const Arguments& arguments) {
-  kube::Engine engine;
-  const std::vector<kube::PodPtr> pods = pods_of(load_cluster(arguments.files, engine));
+  Simulation simulation(arguments.files, {});
+  kube::Engine& engine = simulation.engine();
+  const std::vector<kube::PodPtr> pods = simulation.pods();
   const std::size_t index = find_pod(pods, arguments.pod);
   const kube::Pod& pod = *pods[index];
-  Verdict verdict = engine.verdict(pod, Detail::kRules);
   const std::vector<std::size_t> classes = engine.classes(pods);
+
+  // The run stops when the pod is placed. Taking it off again leaves the state in which its node was chosen.
+  bool placed = false;
+  simulation.run(1, [&](const Simulation::Placement& placement) {
+    placed = placement.pod == pods[index];
+    return !placed;
+  });
+  if (placed) engine.forget(pod.name, pod.uid);
+  Verdict verdict = engine.verdict(pod, Detail::kRules);
 
   std::ranges::sort(verdict.rules);
   verdict.rules.erase(std::ranges::unique(verdict.rules).begin(), verdict.rules.end());
   const auto best = std::ranges::max_element(verdict.scores, {}, [](const auto& score) { return score.second; });
-  const std::string outcome = verdict.refusal
+  std::string outcome = verdict.refusal
                                   ? kube::message(pod, *verdict.refusal)
                                   : fmt::format("fits {} of {}, and best on {}", verdict.scores.size(),
                                                 counted(verdict.details.size(), "node", "nodes"), best->first);
+  const auto is_ours = [&](const Pending<kube::Pod>& pending) { return pending.pod == pods[index]; };
+  if (std::ranges::none_of(engine.pending(), is_ours)) {
+    outcome = "its controller is stuck on another pod and does not create it, or has deleted it. Else: " + outcome;
+  }
   write_out(fmt::format("Pod:      {}\nVerdict:  {}\nClass:    {} of {}, with {}\nKeyed by: {}\n\n{}",
                         kube::printable(pod.name), kube::printable(outcome), classes[index] + 1,
                         std::ranges::max(classes) + 1,
                         counted(std::ranges::count(classes, classes[index]), "pending pod", "pending pods"),
-                        fmt::join(verdict.rules, ", "), node_lines(verdict)));
-  return verdict.refusal ? 1 : 0;
+                        fmt::join(verdict.rules, ", "), node_lines(verdict, pod, engine)));
+  return placed ? 0 : 1;
 }
 
 }  // namespace ecache::cli

@@ -1,30 +1,27 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <mutex>
-#include <thread>
+#include <set>
 
-#include "cli/commands.hpp"
+#include "cli/simulation.hpp"
 #include "kube/text.hpp"
 
 namespace ecache::cli {
 namespace {
 
 struct Row {
-  Tick tick;
-  const kube::Pod* pod;
+  kube::PodPtr pod;
   std::string node, message;
 };
 
 // A line on the terminal, once a run has gone on long enough for someone to wonder.
 class Progress {
  public:
-  explicit Progress(std::size_t pods) : pods_(pods) {}
-
-  void show(std::size_t placed) {
+  void count_placement() {
+    ++placed_;
     if (!terminal_ || watch_.seconds() < next_) return;
     next_ = watch_.seconds() + 0.1;
-    fmt::print(stderr, "\rplaced {} of {} pods", placed, pods_);
+    fmt::print(stderr, "\rplaced {} pods", placed_);
   }
   void clear() const {
     if (next_ > kQuietSeconds) fmt::print(stderr, "\r\033[K");
@@ -32,33 +29,24 @@ class Progress {
 
  private:
   static constexpr double kQuietSeconds = 0.5;
-  std::size_t pods_;
+  std::size_t placed_ = 0;
   bool terminal_ = isatty(STDERR_FILENO) != 0;
   Stopwatch watch_;
   double next_ = kQuietSeconds;
 };
 
-// In the order of binding.
-std::vector<Row> place(kube::Engine& engine, const std::vector<kube::Object>& pods, int workers) {
-  for (const kube::Object& pod : pods) engine.apply(pod);
+// Each with the message of the final state, which is worked out once for each class.
+std::vector<Row> pending_rows(kube::Engine& engine) {
+  std::vector<kube::PodPtr> pods;
+  for (const Pending<kube::Pod>& pending : engine.pending()) pods.push_back(pending.pod);
+  const std::vector<std::size_t> classes = engine.classes(pods);
+  std::vector<std::string> messages;
   std::vector<Row> rows;
-  rows.reserve(pods.size());
-  std::mutex mutex;
-  Progress progress(pods.size());
-  const auto work = [&] {
-    engine.work(Until::kIdle, [&](const kube::Engine::Result& result) {
-      const std::lock_guard lock(mutex);
-      if (result.placed()) rows.push_back({result.committed, result.pod.get(), result.node, {}});
-      progress.show(rows.size());
-    });
-  };
-  {
-    std::vector<std::jthread> others;
-    for (int i = 1; i < workers; ++i) others.emplace_back(work);
-    work();
+  for (std::size_t i = 0; i < pods.size(); ++i) {
+    const kube::Pod& pod = *pods[i];
+    if (classes[i] == messages.size()) messages.push_back(kube::message(pod, engine.verdict(pod).refusal.value()));
+    rows.push_back({pods[i], {}, messages[classes[i]]});
   }
-  progress.clear();
-  if (workers > 1) std::ranges::sort(rows, {}, &Row::tick);
   return rows;
 }
 
@@ -91,26 +79,41 @@ std::string as_table(const std::vector<Row>& rows, std::size_t placed, std::size
 
 int schedule(const Arguments& arguments) {
   const Stopwatch reading;
-  kube::Engine engine(arguments.options());
-  const std::vector<kube::Object> pods = load_cluster(arguments.files, engine);
+  Simulation simulation(arguments.files, arguments.options());
+  kube::Engine& engine = simulation.engine();
   const double read_seconds = reading.seconds();
 
   // Counted apart from the run, so that the table is the same with the cache off.
   const bool table = arguments.output == "table";
-  const std::size_t classes = table && !pods.empty() ? std::ranges::max(engine.classes(pods_of(pods))) + 1 : 0;
+  std::unordered_map<kube::PodPtr, std::size_t> class_of;
+  if (table) {
+    const std::vector<kube::PodPtr> pods = simulation.pods();
+    const std::vector<std::size_t> classes = engine.classes(pods);
+    for (std::size_t i = 0; i < pods.size(); ++i) class_of[pods[i]] = classes[i];
+  }
 
   const Stopwatch scheduling;
-  std::vector<Row> rows = place(engine, pods, arguments.workers);
+  Progress progress;
+  std::vector<Simulation::Placement> placements = simulation.run(arguments.workers, [&](const auto& /*placement*/) {
+    progress.count_placement();
+    return true;
+  });
+  progress.clear();
   const double schedule_seconds = scheduling.seconds();
   const Stats stats = engine.stats();
 
-  const std::size_t placed = rows.size();
-  for (const auto& [pod, earlier] : engine.pending()) {
-    rows.push_back({0, pod.get(), {}, kube::message(*pod, engine.verdict(*pod).refusal.value())});
+  std::vector<Row> rows;
+  rows.reserve(placements.size());
+  for (Simulation::Placement& placement : placements) rows.push_back({placement.pod, std::move(placement.node), {}});
+  std::ranges::move(pending_rows(engine), std::back_inserter(rows));
+  std::set<std::size_t> classes;
+  if (table) {
+    for (const Row& row : rows) classes.insert(class_of.at(row.pod));
   }
-  write_out(table ? as_table(rows, placed, classes) : as_json(rows));
-  if (arguments.stats) print_stats(pods.size(), stats, read_seconds, schedule_seconds);
-  return placed == pods.size() ? 0 : 1;
+  write_out(table ? as_table(rows, placements.size(), classes.size()) : as_json(rows));
+  simulation.note_stuck_rollouts();
+  if (arguments.stats) print_stats(rows.size(), stats, read_seconds, schedule_seconds);
+  return placements.size() == rows.size() ? 0 : 1;
 }
 
 }  // namespace ecache::cli

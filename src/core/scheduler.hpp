@@ -59,6 +59,9 @@ class Scheduler {
   // The pod's class, as things stand.
   Keys keys(const Pod& pod) { return Keys(pod, *store_.snapshot()); }
 
+  // Calls `look` with the present state, and returns what it returns.
+  auto inspect(const auto& look) { return look(*store_.snapshot()); }
+
   // Makes one attempt, if there is one to make.
   std::optional<Result> step() {
     Lock lock(mutex_);

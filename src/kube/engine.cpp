@@ -32,6 +32,26 @@ std::vector<std::size_t> Engine::classes(const std::vector<PodPtr>& pods) {
   return numbers;
 }
 
+Amounts all_amounts(const Compute& compute, std::int64_t pods, Amounts other) {
+  entry(other, symbol("cpu")) = compute.cpu;
+  entry(other, symbol("memory")) = compute.memory;
+  entry(other, symbol("pods")) = pods;
+  return other;
+}
+
+std::map<std::string, NodeLoad> Engine::loads() {
+  return core_->inspect([](const StateOf<Profile>& state) {
+    std::map<std::string, NodeLoad> loads;
+    for (Slot node = 0; node < state.slots(); ++node) {
+      const Seats& seats = state.get<PodSeats>(node);
+      loads[state.get<Name>(node)] = {all_amounts(state.get<Capacity>(node), seats.limit, *state.get<OtherCapacity>(node)),
+                                      all_amounts(state.get<Usage>(node), seats.taken, state.get<OtherUsage>(node)),
+                                      state.get<Taints>(node)};
+    }
+    return loads;
+  });
+}
+
 Tick Engine::forget(const std::string& pod, const std::string& uid) { return core_->forget(pod, uid); }
 Verdict Engine::verdict(const Pod& pod, Detail detail) { return core_->verdict(pod, detail); }
 std::optional<Engine::Result> Engine::step() { return core_->step(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,14 @@
 #include "kube/object.hpp"
 
 namespace ecache::kube {
+
+// What lies behind a node's refusals for resources and taints. Amounts include CPU, memory and pods.
+struct NodeLoad {
+  Amounts allocatable, requested;
+  Many<Taint> taints;
+};
+
+Amounts all_amounts(const Compute& compute, std::int64_t pods, Amounts other);
 
 class Engine {
  public:
@@ -26,6 +35,7 @@ class Engine {
   Tick forget(const std::string& pod, const std::string& uid);
 
   Verdict verdict(const Pod& pod, Detail detail = Detail::kScores);
+  std::map<std::string, NodeLoad> loads();  // By node.
   // Numbers the pods' classes from 0, as things stand.
   std::vector<std::size_t> classes(const std::vector<PodPtr>& pods);
 
