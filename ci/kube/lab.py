@@ -168,12 +168,15 @@ class Lab:
         wait_for(lambda: self.send("GET", "/api/v1/namespaces/default")[0] == 200, "kube-apiserver", every=0.2)
 
     def start_volume_binder(self) -> subprocess.Popen[bytes]:
+        return self.start_controllers("persistentvolume-binder-controller")
+
+    def start_controllers(self, names: str) -> subprocess.Popen[bytes]:
         # It gives up on an API server that is not healthy within ten seconds.
         wait_for(lambda: self.send("GET", "/healthz")[0] == 200, "a healthy kube-apiserver", every=0.2)
         return self._spawn(
             "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
-            "--controllers=persistentvolume-binder-controller",
+            f"--controllers={names}",
             "--pvclaimbinder-sync-period=2s",
             "--leader-elect=false",
             "--secure-port=0",

@@ -16,7 +16,6 @@ TEST(Objects, ThatAreManifestsStandForPods) {
       {"one replica by default", node("n") + workload("Deployment"), on("w-0", "n")},
       {"no replicas", node("n") + workload("Deployment", "replicas: 0"), ""},
       {"a ReplicaSet", node("n") + workload("ReplicaSet", "replicas: 2"), two},
-      {"one that is applied", node("n") + object("Deployment", "name: w, uid: u", "spec: {replicas: 2}"), ""},
       {"a Job", node("n") + workload("Job", "parallelism: 5, completions: 2"), two},
       {"an indexed Job", node("n") + workload("Job", "parallelism: 2, completions: 9, completionMode: Indexed"), two},
       {"a suspended Job", node("n") + workload("Job", "suspend: true"), ""},
@@ -58,6 +57,8 @@ TEST(Refusals, OfManifests) {
       {workload("Job") + workload("Job", "parallelism: 2"), "the two differ"},
       {object("ReplicaSet", "name: w", "spec: {selector: {matchLabels: {a: b}}, template: {" + pod_spec("", "") + "}}"),
        "spec.selector: does not match"},
+      {repeat(6, object("Deployment", "name: w#", "spec: {replicas: 999000}")), "past the limit of 5000000 objects"},
+      {object("Deployment", "name: " + repeat(254, "w")), "longer than the limit of 253"},
       {workload("Deployment", "replicas: 1000001"), "is not a whole number from 0 to 1000000"},
       {workload("StatefulSet", "replicas: 1000000, serviceName: " + repeat(600, "s")), "limit of 512 MiB"},
   });

@@ -8,14 +8,20 @@ const std::string kCrowded =
     node("a") + node("b", "", "", "cpu: 1, memory: 4Gi") + pod("", cpu("2")) + pod("", cpu("2"), "name: q");
 
 TEST(Output, OfScheduleAsATable) {
-  const Result result = shell("ecache schedule in", {{"in", kCrowded + object("Secret", "name: s")}});
+  const std::string others = object("Secret", "name: s") + object("ResourceQuota", "name: q") +
+                             object("CronJob", "name: c", "spec: {jobTemplate: {" + pod_spec("", "") + "}}") +
+                             pod("nodeName: a", "", "name: r, uid: r") + pod("nodeName: gone", "", "name: s, uid: s");
+  const Result result = shell("ecache schedule in", {{"in", kCrowded + others}});
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(result.out,
             "POD        NODE\n"
             "default/p  a\n"
             "default/q  (pending) 0/2 nodes are available: 2 Insufficient cpu.\n\n"
             "Placed 1 of 2 pods in 1 class. Work saved: 1 pod (50%) can reuse an equal pod's answers.\n");
-  EXPECT_EQ(result.err, "ecache: skipped what scheduling does not read: 1 Secret\n");
+  EXPECT_EQ(result.err,
+            "ecache: read nodes: 2, running pods: 1, pending pods: 2, pods on absent nodes: 1\n"
+            "ecache: not examined, but may make or limit pods: ResourceQuota q, CronJob c\n"
+            "ecache: skipped what scheduling does not read: 1 Secret\n");
 }
 
 TEST(Output, HasWhatWasAskedFor) {
@@ -28,7 +34,9 @@ TEST(Output, HasWhatWasAskedFor) {
       {"schedule in --workers 4", 1, "Placed 1 of 2 pods"},
       {"schedule in --stats 2>&1 | tail -1", 0, R"({"pods":2,"classes":1,"attempts":2,)"},
       {"explain p in", 0, "Verdict:  fits 1 of 2 nodes, and best on a\nClass:    1 of 1, with 2 pending pods\n"},
-      {"explain default/q in", 0, "b         -  Insufficient cpu\n"},
+      {"explain default/q in", 1, "a         -  Insufficient cpu (needs 2; 2 of 2 is taken)\n"},
+      {"explain db-1 $SPEC/examples/cluster.yaml $SPEC/examples/shop.yaml", 0, "didn't match pod anti-affinity rules"},
+      {"explain db-1 $SPEC/examples/shop.yaml", 1, "its controller is stuck on another pod"},
       {"explain web-0 $SPEC/examples/shop.yaml", 1, "no nodes available"},
   };
   for (const auto& [arguments, status, part] : cases) {
@@ -36,6 +44,15 @@ TEST(Output, HasWhatWasAskedFor) {
     EXPECT_EQ(result.status, status) << arguments;
     EXPECT_TRUE(has(result.out, part)) << arguments;
   }
+}
+
+TEST(Output, OfExplainNamesTheTaintsAndAmounts) {
+  const std::string input =
+      node("a", "", "taints: [{key: k, value: v, effect: NoSchedule}, {key: l, effect: NoExecute}]") + node("b") +
+      pod("", "resources: {requests: {cpu: 2500m, memory: 4608Mi}}");
+  const std::string out = shell("ecache explain p in", {{"in", input}}).out;
+  EXPECT_TRUE(has(out, "node(s) had untolerated taint(s) (k=v:NoSchedule, l:NoExecute)\n"));
+  EXPECT_TRUE(has(out, "cpu (needs 2500m; 0 of 2 is taken), Insufficient memory (needs 4608Mi; 0 of 4Gi is taken)\n"));
 }
 
 // PROMISE-EXACT
@@ -69,7 +86,7 @@ TEST(Output, EndsQuietlyWhenItsReaderDoes) {
   const Result result = shell("env --default-signal=PIPE ecache schedule in | head -1",
                               {{"in", workload("Deployment", "replicas: 5000")}});
   EXPECT_TRUE(has(result.out, "POD"));
-  EXPECT_EQ(result.err, "");
+  EXPECT_EQ(result.err, "ecache: read nodes: 0, running pods: 0, pending pods: 0, pods on absent nodes: 0\n");
 }
 
 }  // namespace

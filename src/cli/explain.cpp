@@ -105,10 +105,9 @@ int explain(const Arguments& arguments) {
   std::ranges::sort(verdict.rules);
   verdict.rules.erase(std::ranges::unique(verdict.rules).begin(), verdict.rules.end());
   const auto best = std::ranges::max_element(verdict.scores, {}, [](const auto& score) { return score.second; });
-  std::string outcome = verdict.refusal
-                                  ? kube::message(pod, *verdict.refusal)
-                                  : fmt::format("fits {} of {}, and best on {}", verdict.scores.size(),
-                                                counted(verdict.details.size(), "node", "nodes"), best->first);
+  std::string outcome = verdict.refusal ? kube::message(pod, *verdict.refusal)
+                                        : fmt::format("fits {} of {}, and best on {}", verdict.scores.size(),
+                                                      counted(verdict.details.size(), "node", "nodes"), best->first);
   const auto is_ours = [&](const Pending<kube::Pod>& pending) { return pending.pod == pods[index]; };
   if (std::ranges::none_of(engine.pending(), is_ours)) {
     outcome = "its controller is stuck on another pod and does not create it, or has deleted it. Else: " + outcome;

@@ -57,7 +57,8 @@ std::vector<Simulation::Placement> Simulation::run(int workers, const std::funct
 void Simulation::note_stuck_rollouts() const {
   for (const kube::Rollout& rollout : input_.rollouts) {
     const std::size_t left = rollout.to_come().size();
-    if (left > 0) say(fmt::format("{} is stuck, with {} still to create", rollout.name(), counted(left, "pod", "pods")));
+    if (left > 0)
+      say(fmt::format("{} is stuck, with {} still to create", rollout.name(), counted(left, "pod", "pods")));
   }
 }
 

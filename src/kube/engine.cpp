@@ -44,9 +44,9 @@ std::map<std::string, NodeLoad> Engine::loads() {
     std::map<std::string, NodeLoad> loads;
     for (Slot node = 0; node < state.slots(); ++node) {
       const Seats& seats = state.get<PodSeats>(node);
-      loads[state.get<Name>(node)] = {all_amounts(state.get<Capacity>(node), seats.limit, *state.get<OtherCapacity>(node)),
-                                      all_amounts(state.get<Usage>(node), seats.taken, state.get<OtherUsage>(node)),
-                                      state.get<Taints>(node)};
+      loads[state.get<Name>(node)] = {
+          all_amounts(state.get<Capacity>(node), seats.limit, *state.get<OtherCapacity>(node)),
+          all_amounts(state.get<Usage>(node), seats.taken, state.get<OtherUsage>(node)), state.get<Taints>(node)};
     }
     return loads;
   });

@@ -7,16 +7,39 @@ namespace ecache::kube {
 namespace {
 
 // What the API server, a controller or `kubectl rollout restart` adds to a template.
-constexpr auto kAdded = std::to_array<std::string_view>(
-    {"annotations", "apiVersion", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name", "controller-uid",
-     "defaultMode", "divisor", "dnsPolicy", "expirationSeconds", "failureThreshold", "imagePullPolicy", "job-name",
-     "path", "periodSeconds", "pod-template-hash", "protocol", "pullPolicy", "restartPolicy",
-     "rollouts-pod-template-hash", "schedulerName", "scheme", "serviceAccount", "serviceAccountName",
-     "successThreshold", "terminationGracePeriodSeconds", "terminationMessagePath", "terminationMessagePolicy",
-     "timeoutSeconds", "volumeMode"});
+constexpr auto kAdded = std::to_array<std::string_view>({"annotations",
+                                                         "apiVersion",
+                                                         "batch.kubernetes.io/controller-uid",
+                                                         "batch.kubernetes.io/job-name",
+                                                         "controller-uid",
+                                                         "defaultMode",
+                                                         "divisor",
+                                                         "dnsPolicy",
+                                                         "expirationSeconds",
+                                                         "failureThreshold",
+                                                         "imagePullPolicy",
+                                                         "job-name",
+                                                         "path",
+                                                         "periodSeconds",
+                                                         "pod-template-hash",
+                                                         "protocol",
+                                                         "pullPolicy",
+                                                         "restartPolicy",
+                                                         "rollouts-pod-template-hash",
+                                                         "schedulerName",
+                                                         "scheme",
+                                                         "serviceAccount",
+                                                         "serviceAccountName",
+                                                         "successThreshold",
+                                                         "terminationGracePeriodSeconds",
+                                                         "terminationMessagePath",
+                                                         "terminationMessagePolicy",
+                                                         "timeoutSeconds",
+                                                         "volumeMode"});
 
 // Below these keys, 0.5 and 500m are one value.
-constexpr auto kQuantities = std::to_array<std::string_view>({"requests", "limits", "overhead", "sizeLimit", "divisor"});
+constexpr auto kQuantities =
+    std::to_array<std::string_view>({"requests", "limits", "overhead", "sizeLimit", "divisor"});
 
 // The API server leaves out most values that are empty, zero or false.
 bool is_blank(const Field& value) {
@@ -64,9 +87,8 @@ struct Comparison {
     const std::vector<Field> held = stored.list(itself);
     const auto alike = [&](const Field& one, const Field& other) { return holds(one, other, false); };
     if (exact) return std::ranges::equal(wanted, held, alike);
-    return std::ranges::all_of(wanted, [&](const Field& item) {
-      return std::ranges::any_of(held, std::bind_front(alike, item));
-    });
+    return std::ranges::all_of(
+        wanted, [&](const Field& item) { return std::ranges::any_of(held, std::bind_front(alike, item)); });
   }
 };
 

@@ -113,7 +113,8 @@ class Controller {
     plan_.replicas = replicas_of(workload_);
     keep_outdated("replaces no pod");
     // Pods that are typed beside their set, or that it has never counted, are asked for in their own right.
-    const bool counted = workload_.live != nullptr || !item_.stored() || item_.object["status"]["replicas"].count(0) > 0;
+    const bool counted =
+        workload_.live != nullptr || !item_.stored() || item_.object["status"]["replicas"].count(0) > 0;
     const auto typed = [](const Member& member) { return member.pod->uid.empty(); };
     if (!counted || std::ranges::any_of(plan_.current, typed)) {
       plan_.replicas = std::max(plan_.replicas, std::ssize(plan_.current));
@@ -157,16 +158,19 @@ class Controller {
 
   void job() {
     // The template of a Job cannot be edited, so another under the same name is a new Job.
-    const bool is_new = std::ranges::any_of(workload_.pods, [&](const auto& pod) { return !workload_.is_current(pod); }) ||
-                        (workload_.live != nullptr && !workload_.is_current({nullptr, item_.object, workload_.live}));
+    const bool is_new =
+        std::ranges::any_of(workload_.pods, [&](const auto& pod) { return !workload_.is_current(pod); }) ||
+        (workload_.live != nullptr && !workload_.is_current({nullptr, item_.object, workload_.live}));
     move_all(plan_.outdated, plan_.surplus);
     const Field& live = workload_.live != nullptr ? workload_.live->object : item_.object;
     const auto has_succeeded = [](const auto& pod) { return pod.object["status"]["phase"].view() == "Succeeded"; };
-    const int succeeded = is_new ? 0 : live["status"]["succeeded"].count(std::ranges::count_if(workload_.pods, has_succeeded));
+    const int succeeded =
+        is_new ? 0 : live["status"]["succeeded"].count(std::ranges::count_if(workload_.pods, has_succeeded));
     const bool ended = !is_new && (has_condition(live, "Complete") || has_condition(live, "Failed"));
 
     // Without a number of completions, the first success ends the making of pods.
-    const int left = spec_["completions"].count(succeeded > 0 ? succeeded + plan_.current.size() : INT32_MAX) - succeeded;
+    const int left =
+        spec_["completions"].count(succeeded > 0 ? succeeded + plan_.current.size() : INT32_MAX) - succeeded;
     plan_.replicas = std::clamp(left, 0, spec_["parallelism"].count(1, 0, kMaxReplicas));
     if (ended || spec_["suspend"].flag()) plan_.replicas = 0;
 
@@ -188,7 +192,8 @@ class Controller {
     std::map<std::string, Holder> holders;
     for (std::vector<Member>* members : {&plan_.current, &plan_.outdated}) {
       for (const Member& member : *members) {
-        const bool first = holders.try_emplace(place_of(*member.pod), Holder{member, members == &plan_.outdated}).second;
+        const bool first =
+            holders.try_emplace(place_of(*member.pod), Holder{member, members == &plan_.outdated}).second;
         if (!first) plan_.surplus.push_back(member);
       }
       members->clear();
@@ -204,7 +209,8 @@ class Controller {
     plan_.ordered = spec_["podManagementPolicy"].one_of({"", "OrderedReady", "Parallel"}) != 2;
     plan_.max_unavailable = std::max<std::int64_t>(share_of(replicas, rolling["maxUnavailable"], "1", false), 1);
     if (partition >= replicas) keep_outdated("has its partition above every pod");
-    PodMaker member = maker({revision("controller-revision-hash")}, Symbol(owner_name(item_.kind, workload_.space, workload_.name)));
+    PodMaker member =
+        maker({revision("controller-revision-hash")}, Symbol(owner_name(item_.kind, workload_.space, workload_.name)));
     member.check_size(replicas);
 
     std::map<std::string, Holder> holders = take_holders([](const Pod& pod) { return pod.name; });

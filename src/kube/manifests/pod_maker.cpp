@@ -36,7 +36,8 @@ Pod PodMaker::read(const std::string& name, const LabelSet& own_labels, const st
   pod.owner = owner;
   pod.created = INT64_MAX;
   const Field wanted = workload.spec()["selector"];
-  const bool by_labels = workload.wanted->kind == "ReplicationController" || !is_known(workload.wanted->kind, workload.wanted->object);
+  const bool by_labels =
+      workload.wanted->kind == "ReplicationController" || !is_known(workload.wanted->kind, workload.wanted->object);
   if (wanted && !by_labels && !matches(Selector(requirements_in(wanted)), *pod.labels)) {
     wanted.fail("does not match spec.template.metadata.labels");
   }
@@ -53,7 +54,8 @@ std::deque<PodPtr> PodMaker::replicas(std::int64_t count, std::string_view index
   std::deque<PodPtr> pods;
   Pod pod;
   for (std::int64_t i = 0; i < count; ++i) {
-    const std::string name = cluster.take_pod_name(fmt::format("{}/{}-{}", workload.space, workload.name, i), *workload.wanted);
+    const std::string name =
+        cluster.take_pod_name(fmt::format("{}/{}-{}", workload.space, workload.name, i), *workload.wanted);
     // Most replicas differ only in their names, so the template is read once.
     const bool distinct = !index_label.empty() || pod.ephemeral;
     if (distinct && i == 1) check_size(count);

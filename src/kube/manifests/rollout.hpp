@@ -27,8 +27,8 @@ class Rollout {
   struct Plan {
     std::string name;  // Of the workload, for messages.
     std::int64_t replicas = 0, max_surge = 0, max_unavailable = 0;
-    bool ordered = false;           // Nothing is done while a pod is pending.
-    std::vector<Member> current{};  // They stay,
+    bool ordered = false;            // Nothing is done while a pod is pending.
+    std::vector<Member> current{};   // They stay,
     std::vector<Member> outdated{};  // are replaced,
     std::vector<Member> surplus{};   // or go.
     std::deque<PodPtr> unborn{};     // To be created, in this order.

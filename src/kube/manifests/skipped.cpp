@@ -28,8 +28,9 @@ constexpr const char* kDefaultProfile = R"({
     "resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}],
     "scoringStrategy": {"type": "LeastAllocated", "resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]}}})";
 
-constexpr auto kHarmlessArguments = std::to_array<std::string_view>(
-    {"apiVersion", "kind", "bindTimeoutSeconds", "filterTimeout", "minCandidateNodesAbsolute", "minCandidateNodesPercentage"});
+constexpr auto kHarmlessArguments =
+    std::to_array<std::string_view>({"apiVersion", "kind", "bindTimeoutSeconds", "filterTimeout",
+                                     "minCandidateNodesAbsolute", "minCandidateNodesPercentage"});
 
 void check_configuration(const Field& configuration) {
   constexpr const char* kWhy = "would change the answers, and only the default profile is supported";
@@ -47,7 +48,12 @@ void check_configuration(const Field& configuration) {
     });
     profile["pluginConfig"].each([&](const Field& plugin) {
       plugin["args"].each_entry([&](std::string_view name, const Field& value) {
-        if (!contains(kHarmlessArguments, name) && !same_template(value, defaults["args"][name])) value.fail(kWhy);
+        if (contains(kHarmlessArguments, name)) return;
+        // A list of resources replaces the default one, so it must name both.
+        const Field resources = name == "scoringStrategy" ? value["resources"] : value;
+        const bool one_resource = resources.is_list() && resources.size() == 1;
+        if (one_resource || !is_part_of(value, defaults["args"][name])) value.fail(kWhy);
+        if (name == "hardPodAffinityWeight" && value.count(1) == 0) value.fail(kWhy);
       });
     });
   });
@@ -83,13 +89,15 @@ void Skipped::add_notes(std::size_t files, std::vector<std::string>& notes) cons
     names.resize(kMostNamed);
     names.push_back(fmt::format("and {} more", about_pods_.size() - kMostNamed));
   }
-  if (!names.empty()) notes.push_back(fmt::format("not examined, but may make or limit pods: {}", fmt::join(names, ", ")));
+  if (!names.empty())
+    notes.push_back(fmt::format("not examined, but may make or limit pods: {}", fmt::join(names, ", ")));
 
   std::vector<std::string> counts;
   counts.reserve(others_.size());
   for (const auto& [kind, count] : others_) counts.push_back(fmt::format("{} {}", count, kind));
   if (files > 0) counts.push_back(fmt::format("{} {} with no Kubernetes object", files, files == 1 ? "file" : "files"));
-  if (!counts.empty()) notes.push_back(fmt::format("skipped what scheduling does not read: {}", fmt::join(counts, ", ")));
+  if (!counts.empty())
+    notes.push_back(fmt::format("skipped what scheduling does not read: {}", fmt::join(counts, ", ")));
 }
 
 }  // namespace ecache::kube

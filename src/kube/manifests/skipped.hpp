@@ -1,4 +1,5 @@
-// The objects that scheduling does not read. The user is told of them, so that "it fits" is not taken for more than it is.
+// The objects that scheduling does not read. The user is told of them, so that "it fits" is not taken for more than it
+// is.
 #pragma once
 
 #include <map>
