@@ -26,11 +26,24 @@ ASK_ONLY = {"postFilter": {"disabled": [{"name": "*"}]}, "reserve": NO_VOLUMES, 
 TELLING = re.compile(rb'"msg":"(Calculated node|Successfully bound|Unable to schedule|Status after running PreEnqueue)')
 
 
+def path_of(obj: Object) -> str:
+    """Of the object's collection."""
+    return collection(obj).replace("capacitys", "capacities")
+
+
+def pod_owners(obj: Object) -> list[Object]:
+    return [owner for owner in obj["metadata"].get("ownerReferences", []) if owner["kind"] == "Pod"]
+
+
 def stable(obj: Object) -> Object:
     """The object without what differs from run to run."""
     metadata, status = obj["metadata"], obj.get("status", {})
     for field in ("uid", "resourceVersion", "creationTimestamp", "managedFields", "generation"):
         metadata.pop(field, None)
+    if any("ephemeral" in volume for volume in obj.get("spec", {}).get("volumes", [])):
+        metadata["uid"] = metadata["name"]
+    for owner in pod_owners(obj):
+        owner["uid"] = owner["name"]
     if "deletionTimestamp" in metadata:
         metadata["deletionTimestamp"] = "2026-01-01T00:00:00Z"
     for field in ("lastPhaseTransitionTime", "nodeInfo", "daemonEndpoints"):
@@ -46,10 +59,11 @@ class Recorder:
         self.events: list[Object] = []
         self.answers: list[Object] = []
         self.log_offset = 0
+        self.expected: set[str] = set()
 
     def apply(self, change: str, obj: Object) -> Object:
         """Makes the change, and returns the object as stored. TERMINATE begins a deletion that never ends."""
-        path = f"{collection(obj)}/{obj['metadata']['name']}"
+        path = f"{path_of(obj)}/{obj['metadata']['name']}"
         if change == "TERMINATE":
             self.lab.call("PATCH", path, {"metadata": {"finalizers": ["example.com/keep"]}})
             return stable(self.lab.call("DELETE", path))
@@ -57,8 +71,14 @@ class Recorder:
             stored = self.lab.call("GET", path)
             self.lab.call("DELETE", f"{path}?gracePeriodSeconds=0")
             return stable(stored)
-        if change == "ADDED" and path != "/api/v1/namespaces/default":
-            stored = self.lab.create(obj)
+        for owner in pod_owners(obj):
+            owner["uid"] = self.lab.call("GET", f"/api/v1/namespaces/default/pods/{owner['name']}")["metadata"]["uid"]
+        if path in self.expected:
+            self.expected.remove(path)
+            self.log_offset = (self.lab.dir / "kube-scheduler.log").stat().st_size  # Skips the verdict on its gate.
+            stored = self.lab.call("PATCH", path, {"spec": {"schedulingGates": None}})
+        elif change == "ADDED" and path != "/api/v1/namespaces/default":
+            stored = self.lab.call("POST", path_of(obj), obj)
         else:
             stored = self.lab.call("GET", path)
             stored["metadata"] |= {field: obj["metadata"].get(field) for field in ("labels", "annotations")}
@@ -71,6 +91,11 @@ class Recorder:
 
     def record(self, change: str, obj: Object) -> None:
         self.events.append({"type": "MODIFIED" if change == "TERMINATE" else change, "object": self.apply(change, obj)})
+
+    def expect(self, pod: Object) -> None:
+        """Creates the pod behind a gate and unrecorded, so that claims can have its uid before it is asked about."""
+        self.lab.create(pod | {"spec": pod["spec"] | {"schedulingGates": [{"name": "example.com/claims"}]}})
+        self.expected.add(f"{path_of(pod)}/{pod['metadata']['name']}")
 
     def read_verdict(self, pod: Object, answer: Object) -> bool:
         with open(self.lab.dir / "kube-scheduler.log", "rb") as log:
@@ -121,7 +146,9 @@ class Recorder:
     def play_story(self, name: str) -> None:
         for step in STORIES[name]():
             change, obj = step if isinstance(step, tuple) else ("ADDED", step)
-            if obj["kind"] == "Pod" and "nodeName" not in obj["spec"]:
+            if change == "EXPECT":
+                self.expect(obj)
+            elif obj["kind"] == "Pod" and "nodeName" not in obj["spec"]:
                 self.ask(obj)
             else:
                 self.record(change, obj)

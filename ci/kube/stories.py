@@ -1,6 +1,7 @@
 """Stories for the corners of spec/rules.md that the seeded scenarios do not reach.
 
 A story yields objects to add, or pairs of a change and an object. A pod without a node is asked about, then deleted.
+The change EXPECT announces a pod, so that the claims which follow can name it as their owner.
 """
 from __future__ import annotations
 
@@ -230,28 +231,151 @@ def attach_limits() -> Story:
     yield from (user("shares-future", "future"), user("refused", "three", affinity=on_nodes(named("n3"))))
 
 
+AZURE_URI = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/disk"
+DISKS: tuple[tuple[str, str, Object], ...] = (
+    ("aws-ebs", "ebs.csi.aws.com", {"awsElasticBlockStore": {"volumeID": "vol-1"}}),
+    ("gce-pd", "pd.csi.storage.gke.io", {"gcePersistentDisk": {"pdName": "disk"}}),
+    ("azure-disk", "disk.csi.azure.com", {"azureDisk": {"kind": "Managed", "diskName": "disk", "diskURI": AZURE_URI}}),
+    ("cinder", "cinder.csi.openstack.org", {"cinder": {"volumeID": "disk"}}),
+    ("portworx-volume", "pxd.portworx.com", {"portworxVolume": {"volumeID": "disk"}}),
+)
+MIGRATED = {"storage.alpha.kubernetes.io/migrated-plugins": ",".join(f"kubernetes.io/{d[0]}" for d in DISKS)}
+
+
 def in_tree_disks() -> Story:
-    uri = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/disk"
-    azure = {"kind": "Managed", "diskName": "disk", "diskURI": uri}
-    disks: tuple[tuple[str, str, Object], ...] = (
-        ("aws-ebs", "ebs.csi.aws.com", {"awsElasticBlockStore": {"volumeID": "vol-1"}}),
-        ("gce-pd", "pd.csi.storage.gke.io", {"gcePersistentDisk": {"pdName": "disk"}}),
-        ("azure-disk", "disk.csi.azure.com", {"azureDisk": azure}),
-        ("cinder", "cinder.csi.openstack.org", {"cinder": {"volumeID": "disk"}}),
-        ("portworx-volume", "pxd.portworx.com", {"portworxVolume": {"volumeID": "disk"}}),
-    )
-    migrated = {"storage.alpha.kubernetes.io/migrated-plugins": ",".join(f"kubernetes.io/{d[0]}" for d in disks)}
     for name, limit in (("n1", 0), ("n2", 1), ("n3", 1), ("n4", 2)):
-        drivers = [{"name": driver, "nodeID": name, "allocatable": {"count": limit}} for _, driver, _ in disks]
+        drivers = [{"name": driver, "nodeID": name, "allocatable": {"count": limit}} for _, driver, _ in DISKS]
         yield node(name)
-        yield make("CSINode", name, STORAGE, metadata={"annotations": migrated}, spec={"drivers": drivers})
-    for plugin, _, source in disks:
+        yield make("CSINode", name, STORAGE, metadata={"annotations": MIGRATED}, spec={"drivers": drivers})
+    for plugin, _, source in DISKS:
         yield from (volume(plugin, phase="Bound", csi=None, **source), bound(plugin), user(f"bound-{plugin}", plugin))
         yield from (storage_class(plugin, f"kubernetes.io/{plugin}"), claim(f"new-{plugin}", storageClassName=plugin))
         yield user(f"unbound-{plugin}", f"new-{plugin}")
 
 
+def reaching(*terms: list[Object]) -> Object:
+    return {"required": {"nodeSelectorTerms": [{"matchExpressions": term} for term in terms]}}
+
+
+def in_tree_zones() -> Story:
+    region, old_region = (key.replace("zone", "region") for key in (ZONE, OLD_ZONE))
+    keys = ("ebs.csi.aws.com", "gke.io", "cinder.csi.openstack.org", "disk.csi.azure.com")
+    in_a, in_b = ({f"topology.{key}/zone": zone for key in keys} for zone in "ab")
+    for name, labels, notes in (
+        ("driver-a", in_a, MIGRATED),
+        ("driver-b", in_b, MIGRATED),
+        ("newer", in_a | {ZONE: "a", region: "r"}, MIGRATED),
+        ("older", {OLD_ZONE: "a", old_region: "r"}, MIGRATED),
+        ("only-newer", {ZONE: "a", region: "r"}, MIGRATED),
+        ("unmigrated-driver", in_a, {}),
+        ("unmigrated-older", {OLD_ZONE: "a", old_region: "r"}, {}),
+    ):
+        yield node(name, labels)
+        yield make("CSINode", name, STORAGE, metadata={"annotations": notes}, spec={"drivers": []})
+    older, newer, older_region = rule(OLD_ZONE, "In", "a"), rule(ZONE, "In", "a"), rule(old_region, "In", "r")
+    cases: list[tuple[str, Object, Object | None, Object]] = [(d[0], d[2], reaching([older]), {}) for d in DISKS]
+    ebs = DISKS[0][2]
+    cases += [
+        ("newer", ebs, reaching([newer]), {}),
+        ("older-region", ebs, reaching([older, older_region]), {}),
+        ("region-alone", ebs, reaching([older_region]), {}),
+        ("newer-keeps-older", ebs, reaching([newer], [older, older_region]), {}),
+        ("label", ebs, None, {ZONE: "b"}),
+        ("older-label-list", ebs, None, {OLD_ZONE: "b____a"}),
+        ("newer-label-first", ebs, None, {ZONE: "b", OLD_ZONE: "a"}),
+        ("terms-before-label", ebs, reaching([older]), {ZONE: "a__b"}),
+        ("label-joins-terms", ebs, reaching([older_region], [rule(HOST, "In", "driver-b")]), {OLD_ZONE: "a"}),
+        ("no-values", ebs, reaching([rule(ZONE, "Exists")]), {ZONE: "a"}),
+    ]
+    for name, source, affinity, labels in cases:
+        yield with_metadata(volume(name, phase="Bound", csi=None, nodeAffinity=affinity, **source), labels=labels)
+        yield from (bound(name), user(f"uses-{name}", name))
+    yield from (storage_class("local"), volume("free", csi=None, nodeAffinity=reaching([older]), **ebs))
+    yield from (claim("unbound"), user("static-is-not-translated", "unbound"))
+
+
+def scratcher(name: str, *claims: str, **spec: Any) -> Object:
+    """A pod with the ephemeral volume "v", and then these claims."""
+    made = user(name, *claims, **spec)
+    made["spec"]["volumes"].insert(0, {"name": "v", "ephemeral": {"volumeClaimTemplate": {"spec": claim("")["spec"]}}})
+    return made
+
+
+def owned(obj: Object, owner: str, controller: bool = True) -> Object:
+    reference = {"apiVersion": "v1", "kind": "Pod", "name": owner, "controller": controller}
+    return with_metadata(obj, ownerReferences=[reference])
+
+
+def ephemeral_volumes() -> Story:
+    def story(name: str, its_claim: Object, *claims: str, controller: bool = True) -> Story:
+        yield "EXPECT", scratcher(name, *claims)
+        yield from (owned(its_claim, name, controller), scratcher(name, *claims))
+
+    yield from (node("n1", {ZONE: "a"}), node("n2", {ZONE: "b"}), node("n3", {ZONE: "b"}))
+    yield from (storage_class("local"), storage_class("dynamic", DRIVER), bound("lost", "Lost"))
+    yield from (scratcher("waits"), scratcher("named-missing-first", "missing"), scratcher("waits-before-lost", "lost"))
+    yield from (claim("ownerless-v"), scratcher("ownerless"))
+    yield from story("not-controller", claim("not-controller-v"), controller=False)
+    yield from (bound("lost-before-owner-v", "Lost"), scratcher("lost-before-owner"))
+    yield from story("immediate", claim("immediate-v", storageClassName="missing"))
+    yield from story("no-volume", claim("no-volume-v"))
+    yield volume("free", "n2")
+    yield from story("static", claim("static-v"))
+    yield from story("dynamic", claim("dynamic-v", storageClassName="dynamic"))
+    yield volume("near-v", "n3", phase="Bound")
+    yield from story("near", bound("near-v"))
+    yield with_metadata(volume("any-zone-v", phase="Bound"), labels={ZONE: "a"})
+    yield from story("any-zone", bound("any-zone-v"))
+    yield from (volume("far", "n9", phase="Bound"), bound("far"), claim("huge", "9Gi"))
+    yield from story("orphan", bound("orphan-v"), "far", "huge")
+
+    one_pod: Object = {"accessModes": ["ReadWriteOncePod"], "storageClassName": "dynamic"}
+    yield from (scratcher("holder", nodeName="n1"), owned(claim("holder-v", **one_pod), "holder"))
+    yield user("names-an-ephemeral-claim", "holder-v")
+    yield user("squatter", "shares-v", nodeName="n2")
+    yield from story("shares", claim("shares-v", **one_pod))
+    yield from (owned(claim("other-pods-v"), "holder"), scratcher("other-pods"))
+    for name, limit in (("n1", 1), ("n2", 2), ("n3", 0)):
+        driver = {"name": DRIVER, "nodeID": name, "allocatable": {"count": limit}}
+        yield make("CSINode", name, STORAGE, spec={"drivers": [driver]})
+    yield from story("limited", claim("limited-v", storageClassName="dynamic"))
+
+
+def pool(name: str, labels: Object | None, of: str = "lvm", **sizes: str) -> Object:
+    topology = None if labels is None else {"matchLabels": labels}
+    return make("CSIStorageCapacity", name, STORAGE, storageClassName=of, nodeTopology=topology) | sizes
+
+
+def storage_capacity() -> Story:
+    yield from (node("n1", {ZONE: "a"}), node("n2", {ZONE: "a"}), node("n3", {ZONE: "b"}), node("n4"))
+    yield from (storage_class("lvm", DRIVER), storage_class("local"))
+    yield from (claim(f"lvm-{size}", f"{size}Gi", storageClassName="lvm") for size in (1, 2, 3, 9))
+    yield user("no-driver-object", "lvm-1")
+    yield make("CSIDriver", DRIVER, STORAGE, spec={"storageCapacity": True})
+    yield from (pool("nowhere", None, capacity="9Gi"), pool("no-size", {}), pool("other", {}, "local", capacity="9Gi"))
+    yield user("no-pool", "lvm-1")
+    yield from (pool("zone", {ZONE: "a"}, capacity="1Gi"), pool("host", {HOST: "n1"}, capacity="2Gi"))
+    yield pool("fragmented", {HOST: "n3"}, capacity="9Gi", maximumVolumeSize="1Gi")
+    yield with_metadata(pool("thin", {HOST: "n4"}, capacity="0", maximumVolumeSize="3Gi"), namespace="kube-system")
+    yield from (user(f"wants-{size}", f"lvm-{size}") for size in (1, 2, 3, 9))
+    yield user("each-claim-alone", "lvm-1", "lvm-2")
+    yield "DELETED", pool("host", None)
+    yield user("pool-gone", "lvm-2")
+    yield from (claim("static-5", "5Gi"), claim("static-10", "10Gi"))
+    yield from (user("smaller-lacks-volume", "lvm-9", "static-5"), user("smaller-lacks-room", "static-10", "lvm-9"))
+    on_n1 = {"volume.kubernetes.io/selected-node": "n1"}
+    yield with_metadata(claim("selected", "9Gi", storageClassName="lvm"), annotations=on_n1)
+    yield from (user("selected-needs-room", "selected"), user("selected-goes-first", "static-5", "selected"))
+    yield from (volume("near", "n2", phase="Bound"), bound("near"), user("both-reasons", "near", "lvm-9"))
+    yield from (volume("free", "n2", "9Gi", storageClassName="lvm"), user("static-needs-no-pool", "lvm-9"))
+    yield from (pool("everywhere", {}, capacity="9Gi"), user("empty-topology", "lvm-9"))
+    yield make("CSIDriver", "ebs.csi.aws.com", STORAGE, spec={"storageCapacity": True})
+    yield from (storage_class("in-tree", "kubernetes.io/aws-ebs"), claim("in-tree", storageClassName="in-tree"))
+    yield user("in-tree-needs-no-pool", "in-tree")
+
+
 STORIES: dict[str, Callable[[], Story]] = {
     story.__name__.replace("_", "-"): story
-    for story in (whole_pod, resources, ports, topology, claims, static_volumes, attach_limits, in_tree_disks)
+    for story in (whole_pod, resources, ports, topology, claims, static_volumes, attach_limits, in_tree_disks,
+                  in_tree_zones, ephemeral_volumes, storage_capacity)
 }

@@ -35,6 +35,21 @@ json storage_spec(Dice& dice, const Theme& theme) {
   return spec;
 }
 
+// With its zone under the newer or the older label, in its terms, among its labels, or both.
+void make_in_tree(Dice& dice, const std::string& name, json& spec, json& labels) {
+  for (const char* field : {"csi", "nfs", "volumeAttributesClassName"}) spec.erase(field);
+  spec[dice.percent(85) ? "awsElasticBlockStore" : "portworxVolume"]["volumeID"] = "vol-" + name;
+  if (dice.percent(40)) labels[kOldZone] = dice.pick({"a", "b", "a__c"});
+  if (dice.percent(40)) return;
+  const auto term = [&] {
+    const char* key = dice.pick({kZone, kOldZone, kOldZone});
+    json all = list(dice.percent(85) ? requirement(key, "In", list(dice.zone())) : requirement(key, "Exists"));
+    if (dice.percent(40)) all.push_back(requirement("failure-domain.beta.kubernetes.io/region", "In", list("north")));
+    return json{{"matchExpressions", std::move(all)}};
+  };
+  spec["nodeAffinity"]["required"]["nodeSelectorTerms"] = one_or_two(dice, term);
+}
+
 }  // namespace
 
 json object(Dice& dice, const char* version, const char* kind, const std::string& name, const char* space) {
@@ -58,6 +73,8 @@ json make_node(Dice& dice, const Theme& theme, const std::string& name) {
   if (theme.extras && dice.percent(8)) labels[kOldZone] = dice.zone();
   if (theme.extras && dice.percent(5)) labels[kHost] = dice.node();
   if (theme.extras && dice.percent(3)) labels.erase(kHost);
+  if (theme.csi && dice.percent(75)) labels[kEbsZone] = dice.zone();
+  if (theme.csi && dice.percent(60)) labels[kRegion] = "north";
   json taints = json::array();
   for (const char* key : {"dedicated", "spot"}) {
     if (!dice.percent(theme.fuss)) continue;
@@ -106,6 +123,7 @@ json make_group(Dice& dice) {
 json make_class(Dice& dice, const Theme& theme, const std::string& name) {
   json type = object(dice, kStorage, "StorageClass", name);
   const char* driver = theme.extras && dice.percent(20) ? kOtherDriver : kDriver;
+  if (theme.csi && dice.percent(15)) driver = "kubernetes.io/aws-ebs";
   type["provisioner"] = name == "local" ? "kubernetes.io/no-provisioner" : driver;
   type["volumeBindingMode"] = name == "instant" ? "Immediate" : "WaitForFirstConsumer";
   if (name == "zonal" && dice.percent(70)) {
@@ -135,6 +153,7 @@ json make_volume(Dice& dice, const Theme& theme, const std::string& name) {
     const char* key = theme.extras && dice.percent(25) ? kOldZone : kZone;
     labels[key] = theme.extras && dice.percent(25) ? "a__c" : dice.zone();
   }
+  if (theme.csi && dice.percent(45)) make_in_tree(dice, name, spec, labels);
   if (theme.extras && dice.percent(50)) labels["tier"] = dice.pick({"gold", "tin"});
   if (theme.extras && spec["accessModes"][0] == "ReadWriteOnce" && dice.percent(20)) {
     spec["accessModes"].push_back("ReadWriteMany");
@@ -157,31 +176,69 @@ json make_claim(Dice& dice, const Theme& theme, const std::string& name, const c
   return claim;
 }
 
-json make_csi_node(Dice& dice, const std::string& name) {
+// Now and then the pod does not own it.
+json make_ephemeral_claim(Dice& dice, const Theme& theme, const json& pod) {
+  const std::string name = pod["metadata"]["name"];
+  const std::string space = pod["metadata"]["namespace"];
+  json claim = make_claim(dice, theme, name + "-scratch", space.c_str());
+  json owner = {{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", name}, {"uid", pod["metadata"]["uid"]}};
+  owner["controller"] = dice.percent(95);
+  if (dice.percent(5)) owner["uid"] = std::to_string(dice.roll() >> 16);
+  claim["metadata"]["ownerReferences"] = list(std::move(owner));
+  return claim;
+}
+
+json make_csi_node(Dice& dice, const Theme& theme, const std::string& name) {
   json node = object(dice, kStorage, "CSINode", name);
   for (const char* driver : {kDriver, kOtherDriver}) {
     json entry = {{"name", driver}, {"nodeID", name}};
     if (dice.percent(80)) entry["allocatable"]["count"] = dice.pick({0, 1, 1, 2});
     node["spec"]["drivers"].push_back(std::move(entry));
   }
+  if (!theme.csi) return node;
+  json& drivers = node["spec"]["drivers"];
+  if (dice.percent(25)) drivers.erase(0);
+  if (dice.percent(75)) drivers.push_back({{"name", kEbs}, {"nodeID", name}});
+  for (json& driver : drivers) {
+    if (!theme.extras || dice.percent(60)) driver.erase("allocatable");  // Or limits would hide the later rules.
+  }
+  node["metadata"]["annotations"]["storage.alpha.kubernetes.io/migrated-plugins"] = dice.pick(
+      {"kubernetes.io/aws-ebs", "kubernetes.io/portworx-volume,kubernetes.io/aws-ebs", "kubernetes.io/gce-pd"});
   return node;
 }
 
-json make_csi_object(Dice& dice) {
+json make_csi_driver(Dice& dice, const Theme& theme, const char* name) {
+  json driver = object(dice, kStorage, "CSIDriver", name);
+  driver["spec"]["storageCapacity"] = dice.percent(70) && theme.csi;
+  if (theme.csi && dice.percent(35)) driver["spec"]["preventPodSchedulingIfMissing"] = true;
+  return driver;
+}
+
+json make_pool(Dice& dice, const std::string& name) {
+  const char* space = dice.space();
+  json pool = object(dice, kStorage, "CSIStorageCapacity", name, space);
+  pool["storageClassName"] = dice.pick({"zonal", "zonal", "zonal", "local"});
+  if (dice.percent(90)) pool["capacity"] = dice.pick({"0", "1Gi", "2Gi", "5Gi"});
+  if (dice.percent(25)) pool["maximumVolumeSize"] = dice.pick({"1Gi", "2Gi"});
+  if (dice.percent(5)) return pool;
+  json& topology = pool["nodeTopology"] = json::object();
+  if (dice.percent(45)) topology["matchLabels"][kHost] = dice.node();
+  if (dice.percent(40)) topology["matchLabels"][kZone] = dice.zone();
+  if (dice.percent(20)) topology["matchExpressions"] = list(requirement(kRack, dice.pick({"In", "NotIn"}), list("r1")));
+  return pool;
+}
+
+json make_csi_object(Dice& dice, const Theme& theme) {
   const char* driver = dice.pick({kDriver, kDriver, kDriver, kOtherDriver});
   const std::string node = dice.node();
-  if (dice.percent(10)) {
-    json made = object(dice, kStorage, "CSIDriver", driver);
-    made["spec"]["storageCapacity"] = dice.percent(50);
-    return made;
-  }
+  if (dice.percent(10)) return make_csi_driver(dice, theme, driver);
   if (dice.percent(35)) {
     const std::string name = dice.numbered("attachment", 3);
     json made = object(dice, kStorage, "VolumeAttachment", name);
     made["spec"] = {{"attacher", driver}, {"nodeName", node}, {"source", {{"persistentVolumeName", dice.volume()}}}};
     return made;
   }
-  return make_csi_node(dice, node);
+  return make_csi_node(dice, theme, node);
 }
 
 }  // namespace ecache::generate

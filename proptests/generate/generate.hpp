@@ -18,6 +18,7 @@ struct Features {
   bool topology = true;
   bool volumes = true;
   bool extras = true;
+  bool csi = true;
 };
 
 struct Event {
@@ -59,7 +60,8 @@ class World {
   std::uint64_t seed_;
   std::uint64_t drawn_ = 0;
   std::map<std::string, std::shared_ptr<const nlohmann::json>> live_;
-  std::shared_ptr<const nlohmann::json> just_asked_;  // The pending pod that the last event added, if it did.
+  std::shared_ptr<const nlohmann::json> just_asked_;    // The pending pod that the last event added, if it did.
+  std::shared_ptr<const nlohmann::json> just_claimed_;  // Or the ephemeral claim.
 };
 
 // A world's opening, and then `length` more events.

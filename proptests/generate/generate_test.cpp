@@ -42,13 +42,29 @@ Reach reach(Features features) {
 
 TEST(Generate, ReachesEveryRuleKindAndRefusal) {
   const Reach reached = reach({});
-  EXPECT_EQ(reached.rules.size(), 23U);  // Every ID in spec/rules.md.
-  EXPECT_EQ(reached.kinds.size(), 13U);
+  EXPECT_EQ(reached.rules.size(), 24U);  // Every ID in spec/rules.md.
+  EXPECT_EQ(reached.kinds.size(), 14U);
   for (const auto& [rule, count] : reached.rules) std::cout << rule << ' ' << count << '\n';
-  for (const char* part : {"scheduling gates", "resourceClaims", "ephemeral volume", "cloud disk", "storage capacity",
-                           "no nodes", "terms conflict", "persistentvolumeclaim", ": persistentvolume \"",
-                           "non-existent", "being deleted", "unbound immediate", "Too many pods", "Insufficient cpu",
-                           "missing required label", "PersistentVolume's node affinity", "volumes to bind"}) {
+  for (const char* part : {"scheduling gates",
+                           "resourceClaims",
+                           "ephemeral volume",
+                           "cloud disk",
+                           "free storage",
+                           "not owner",
+                           "non-existent pv(s)",
+                           "not installed",
+                           "no nodes",
+                           "terms conflict",
+                           "persistentvolumeclaim",
+                           ": persistentvolume \"",
+                           "non-existent",
+                           "being deleted",
+                           "unbound immediate",
+                           "Too many pods",
+                           "Insufficient cpu",
+                           "missing required label",
+                           "PersistentVolume's node affinity",
+                           "volumes to bind"}) {
     EXPECT_NE(reached.messages.find(part), std::string::npos) << part;
   }
 }
@@ -61,6 +77,19 @@ TEST(Generate, LocalStoriesNeedOnlyTheLocalRules) {
             "RULE-CORDON RULE-PINNED RULE-PORTS RULE-RESOURCES RULE-SELECTOR RULE-TAINTS SCORE-BALANCED SCORE-IMAGES "
             "SCORE-LEAST SCORE-NODE-AFFINITY SCORE-TAINTS ");
   EXPECT_EQ(reached.kinds, (std::set<std::string>{"Namespace", "Node", "Pod"}));
+}
+
+// A port that knows nothing of the feature must never meet it.
+TEST(Generate, OnlyCsiStoriesUseIt) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    for (const Event& event : story({.csi = false}, seed, 150)) {
+      const std::string line = event.line();
+      for (const char* part : {"volumeClaimTemplate", "CSIStorageCapacity", R"("storageCapacity":true)",
+                               "migrated-plugins", "IfMissing"}) {
+        ASSERT_EQ(line.find(part), std::string::npos) << line;
+      }
+    }
+  }
 }
 
 RC_GTEST_PROP(Generate, RepairLeavesAWholeStoryAlone, ()) {

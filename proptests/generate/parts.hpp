@@ -16,6 +16,9 @@ inline constexpr const char* kRack = "example.com/rack";
 inline constexpr const char* kGpu = "example.com/gpu";
 inline constexpr const char* kDriver = "csi.example.com";
 inline constexpr const char* kOtherDriver = "disk.example.com";
+inline constexpr const char* kRegion = "topology.kubernetes.io/region";
+inline constexpr const char* kEbs = "ebs.csi.aws.com";
+inline constexpr const char* kEbsZone = "topology.ebs.csi.aws.com/zone";
 inline constexpr const char* kLater = "2026-01-02T00:00:00Z";
 
 // SplitMix64, which costs nothing to seed. C++ leaves the order of a call's arguments open, so roll at most once
@@ -80,12 +83,16 @@ json make_group(Dice& dice);
 json make_class(Dice& dice, const Theme& theme, const std::string& name);
 json make_volume(Dice& dice, const Theme& theme, const std::string& name);
 json make_claim(Dice& dice, const Theme& theme, const std::string& name, const char* space);
-json make_csi_node(Dice& dice, const std::string& name);
-json make_csi_object(Dice& dice);
+json make_csi_node(Dice& dice, const Theme& theme, const std::string& name);
+json make_csi_object(Dice& dice, const Theme& theme);
+json make_csi_driver(Dice& dice, const Theme& theme, const char* name);
+json make_pool(Dice& dice, const std::string& name);
+json make_ephemeral_claim(Dice& dice, const Theme& theme, const json& pod);
 
 // pods.cpp
 json make_pod(Dice& dice, const Theme& theme, std::uint64_t shapes);
 json make_twin(Dice& dice, const Theme& theme, json pod);
+json make_ephemeral_volume();
 json make_toleration(Dice& dice);
 
 }  // namespace ecache::generate

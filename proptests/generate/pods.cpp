@@ -199,19 +199,22 @@ void add_claims(Dice& dice, json& volumes) {
   if (second != first) use(second);
 }
 
+// Some pods name the claim of another's ephemeral volume.
+void add_scratch(Dice& dice, const std::string& pod, json& volumes) {
+  const std::string other = dice.numbered("pod", 8);
+  if (other != pod && dice.percent(40)) {
+    volumes.push_back({{"name", "scratch"}, {"persistentVolumeClaim", {{"claimName", other + "-scratch"}}}});
+  } else {
+    volumes.push_back(make_ephemeral_volume());
+  }
+}
+
 void add_hold(Dice& dice, json& spec) {
   if (dice.percent(60)) {
     spec["schedulingGates"] = list(json{{"name", "example.com/quota"}});
     if (dice.percent(40)) spec["schedulingGates"].push_back({{"name", "example.com/audit"}});
   }
   if (dice.percent(20)) spec["resourceClaims"] = list(json{{"name", "gpu"}, {"resourceClaimName", "gpu"}});
-  if (dice.percent(20)) {
-    json volume = {{"name", "scratch"}};
-    volume["ephemeral"]["volumeClaimTemplate"]["spec"] = {{"accessModes", list("ReadWriteOnce")},
-                                                          {"resources", {{"requests", {{"storage", "1Gi"}}}}},
-                                                          {"volumeMode", "Filesystem"}};
-    spec["volumes"].push_back(std::move(volume));
-  }
   if (dice.percent(20)) spec["volumes"].push_back({{"name", "disk"}, {"gcePersistentDisk", {{"pdName", "disk"}}}});
 }
 
@@ -219,6 +222,7 @@ void add_identity(Dice& dice, const Theme& theme, json& pod) {
   json& spec = pod["spec"];
   if (dice.percent(30)) pod["metadata"]["labels"]["index"] = dice.pick({"0", "1"});
   if (theme.volumes && dice.percent(70)) add_claims(dice, spec["volumes"]);
+  if (theme.csi && dice.percent(15)) add_scratch(dice, pod["metadata"]["name"], spec["volumes"]);
   if (!theme.extras) return;
   pod["metadata"]["creationTimestamp"] = dice.pick({"2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"});
   if (dice.percent(8)) add_hold(dice, spec);
@@ -230,6 +234,14 @@ void add_identity(Dice& dice, const Theme& theme, json& pod) {
 }
 
 }  // namespace
+
+json make_ephemeral_volume() {
+  json volume = {{"name", "scratch"}};
+  volume["ephemeral"]["volumeClaimTemplate"]["spec"] = {{"accessModes", list("ReadWriteOnce")},
+                                                        {"resources", {{"requests", {{"storage", "1Gi"}}}}},
+                                                        {"volumeMode", "Filesystem"}};
+  return volume;
+}
 
 json make_toleration(Dice& dice) {
   switch (dice.below(5)) {

@@ -46,6 +46,7 @@ Theme::Theme(Features allowed, std::uint64_t seed) : Features(allowed) {
   extras = dice.percent(65) && extras;
   fuss = dice.pick({0, 10, 20, 40});
   crowded = dice.percent(35);
+  csi = dice.percent(35) && volumes && csi;
 }
 
 // Draws for one world. A draw that finds nothing to act on gives nothing, and is made again.
@@ -63,7 +64,7 @@ class Author {
     for (int i = theme_.extras && dice_.percent(8) ? 0 : dice_.pick({2, 3, 4, 4}); i > 0; --i) {
       const std::string name = "node-" + std::to_string(i);
       add(make_node(dice_, theme_, name));
-      if (limited) add(make_csi_node(dice_, name));
+      if (limited || theme_.csi) add(make_csi_node(dice_, theme_, name));
     }
     if (!theme_.volumes) return events;
     for (const char* name : {"local", "zonal", "instant"}) add(make_class(dice_, theme_, name));
@@ -77,11 +78,16 @@ class Author {
       add(std::move(volume));
       add(std::move(claim));
     }
+    if (!theme_.csi) return events;
+    for (const char* driver : {kDriver, kEbs}) add(make_csi_driver(dice_, theme_, driver));
+    for (const char* name : {"pool-1", "pool-2"}) add(make_pool(dice_, name));
     return events;
   }
 
   Draw draw() {
     if (world_.just_asked_ && dice_.percent(60)) return twin();
+    if (world_.just_claimed_ && dice_.percent(85)) return awaited_pod();
+    if (theme_.csi && dice_.percent(25)) return change_csi();
     if (dice_.percent(35)) return new_pod();
     if (dice_.percent(40)) return change_pod();
     if (theme_.volumes && dice_.percent(55)) return change_storage();
@@ -127,6 +133,20 @@ class Author {
     Event replacement = modified(std::move(pod));
     replacement.replaces = true;
     return replacement;
+  }
+
+  // A pod is asked about only as it arrives, so its ephemeral claim has to come first, as it may on separate watches.
+  Draw awaited_pod() {
+    const json& claim = (*world_.just_claimed_)["metadata"];
+    json pod = make_pod(dice_, theme_, world_.seed_);
+    for (const char* field : {"name", "uid"}) pod["metadata"][field] = claim["ownerReferences"][0][field];
+    pod["metadata"]["namespace"] = claim["namespace"];
+    json& volumes = pod["spec"]["volumes"];
+    if (volumes.is_null()) volumes = json::array();
+    std::erase_if(volumes.get_ref<json::array_t&>(), [](const json& volume) { return volume["name"] == "scratch"; });
+    volumes.push_back(make_ephemeral_volume());
+    if (dice_.percent(20) && !pod["spec"].contains("schedulingGates")) pod["spec"]["nodeName"] = some_node();
+    return find(key_of(pod)) == nullptr ? put(std::move(pod)) : std::nullopt;
   }
 
   // Two questions in a row, about pods that differ in one thing or in nothing, are what shows a careless key.
@@ -201,9 +221,30 @@ class Author {
   }
 
   Draw change_storage() {
-    if (theme_.extras && dice_.percent(30)) return put(make_csi_object(dice_));
+    if (theme_.extras && dice_.percent(30)) return put(make_csi_object(dice_, theme_));
     if (theme_.extras && dice_.percent(12)) return change_class();
     return dice_.percent(50) ? change_volume() : change_claim();
+  }
+
+  Draw change_csi() {
+    if (dice_.percent(55)) return change_ephemeral_claim();
+    if (dice_.percent(25)) return put(make_csi_driver(dice_, theme_, dice_.pick({kDriver, kDriver, kEbs})));
+    if (dice_.percent(30)) return put(make_csi_node(dice_, theme_, dice_.node()));
+    json fresh = make_pool(dice_, dice_.numbered("pool", 3));
+    const json* old = find(key_of(fresh));
+    if (old == nullptr || dice_.percent(30)) return put(std::move(fresh));
+    json pool = *old;
+    pool["capacity"] = fresh.value("capacity", "0");
+    return modified(std::move(pool));
+  }
+
+  // For a pod that exists, or for one that is yet to come.
+  Draw change_ephemeral_claim() {
+    std::optional<json> pod = any("Pod");
+    if (!pod || dice_.percent(50)) pod = make_pod(dice_, theme_, world_.seed_);
+    json claim = make_ephemeral_claim(dice_, theme_, *pod);
+    if (dice_.percent(40)) bind_claim(claim, dice_.volume());
+    return put(std::move(claim));
   }
 
   Draw change_class() {
@@ -301,6 +342,8 @@ void World::note(const Event& event) {
   const json& object = *event.object;
   const bool asks = event.type == "ADDED" && object["kind"] == "Pod" && !object["spec"].contains("nodeName");
   just_asked_ = asks ? event.object : nullptr;
+  const bool owned = object["kind"] == "PersistentVolumeClaim" && object["metadata"].contains("ownerReferences");
+  just_claimed_ = event.type == "ADDED" && owned ? event.object : nullptr;
   if (event.type == "DELETED") {
     live_.erase(event.key());
   } else {

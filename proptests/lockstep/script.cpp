@@ -53,6 +53,7 @@ constexpr auto kWords = std::to_array<Word>({
     {"Pod", "tolerates", "/spec/tolerations/-", R"({"key": "$", "operator": "Exists"})"},
     {"Pod", "wants-disk", "/spec/nodeSelector/disk", R"("$")"},
     {"Pod", "claim", "/spec/volumes/-", R"({"name": "$", "persistentVolumeClaim": {"claimName": "$"}})"},
+    {"Pod", "ephemeral", "/spec/volumes/-", R"({"name": "$", "ephemeral": {}})"},
     {"Pod", "token", "/spec/volumes/-", R"({"name": "$", "projected": {}})"},
     {"Pod", "owner", "/metadata/ownerReferences/-",
      R"({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "$", "controller": true})"},
@@ -77,6 +78,7 @@ constexpr auto kWords = std::to_array<Word>({
     {"PersistentVolumeClaim", "", "/metadata/namespace", R"("default")"},
     {"PersistentVolumeClaim", "", "/spec",
      R"({"storageClassName": "local", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1"}}})"},
+    {"PersistentVolumeClaim", "owner", "/metadata/ownerReferences/-", R"({"uid": "$", "controller": true})"},
     {"PersistentVolumeClaim", "size", "/spec/resources/requests/storage", R"("$")"},
     {"PersistentVolumeClaim", "bound", "/spec/volumeName", R"("$")"},
     {"PersistentVolumeClaim", "bound", "/metadata/annotations/pv.kubernetes.io~1bind-completed", R"("yes")"},
@@ -87,6 +89,8 @@ constexpr auto kWords = std::to_array<Word>({
          "csi": {"driver": "csi", "volumeHandle": "$"}})"},
     {"PersistentVolume", "size", "/spec/capacity/storage", R"("$")"},
     {"PersistentVolume", "driver", "/spec/csi/driver", R"("$")"},
+    {"PersistentVolume", "ebs", "/spec/csi", "null"},
+    {"PersistentVolume", "ebs", "/spec/awsElasticBlockStore/volumeID", R"("vol-1")"},
     {"PersistentVolume", "for", "/spec/claimRef", R"({"namespace": "default", "name": "$"})"},
     {"PersistentVolume", "on", "/spec/nodeAffinity/required/nodeSelectorTerms/-",
      R"({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["$"]}]})"},
@@ -95,6 +99,14 @@ constexpr auto kWords = std::to_array<Word>({
     {"StorageClass", "", "/provisioner", R"("kubernetes.io/no-provisioner")"},
     {"StorageClass", "driver", "/provisioner", R"("$")"},
     {"CSIDriver", "tracks-capacity", "/spec/storageCapacity", "true"},
+    {"CSIDriver", "required", "/spec/preventPodSchedulingIfMissing", "true"},
+    {"CSIStorageCapacity", "", "/storageClassName", R"("local")"},
+    {"CSIStorageCapacity", "size", "/capacity", R"("$")"},
+    {"CSIStorageCapacity", "on", "/nodeTopology/matchLabels/kubernetes.io~1hostname", R"("$")"},
+    {"CSIStorageCapacity", "in-zone", "/nodeTopology/matchLabels/topology.kubernetes.io~1zone", R"("$")"},
+    {"CSIStorageCapacity", "lvm", "/nodeTopology/matchLabels/topology.topolvm.io~1node", R"("$")"},
+    {"CSINode", "migrated", "/metadata/annotations/storage.alpha.kubernetes.io~1migrated-plugins",
+     R"("kubernetes.io/$")"},
     {"CSINode", "disks", "/spec/drivers/-", R"({"name": "csi", "allocatable": {"count": $}})"},
     {"VolumeAttachment", "", "/spec",
      R"({"attacher": "csi", "nodeName": "n", "source": {"persistentVolumeName": "$"}})"},
@@ -122,6 +134,7 @@ Input event_in(const std::string& text) {
   if (deleted) kind.erase(0, 1);
   if (kind == "Claim") kind = "PersistentVolumeClaim";
   if (kind == "Volume") kind = "PersistentVolume";
+  if (kind == "Pool") kind = "CSIStorageCapacity";
   json object = {{"kind", kind}};
   set_word(object, kind, "", name);
   for (std::string word; words >> word;) {

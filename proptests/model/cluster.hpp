@@ -28,7 +28,7 @@ struct PodState {
 struct Cluster {
   std::map<std::string, PodState, std::less<>> pods;
   std::tuple<Table<Node>, Table<Namespace>, Table<Group>, Table<Claim>, Table<Volume>, Table<StorageClass>,
-             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>>
+             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>, Table<Pool>>
       tables;
 
   template <class T>

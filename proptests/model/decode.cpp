@@ -233,7 +233,6 @@ std::string unsupported(Field spec) {
     return "spec.resourceClaims is not supported: dynamic resource allocation";
   }
   for (const Field volume : spec["volumes"].items()) {
-    if (volume["ephemeral"].present()) return "spec.volumes[].ephemeral is not supported: generic ephemeral volume";
     for (const char* disk : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "vsphereVolume",
                              "portworxVolume", "rbd", "iscsi"}) {
       if (volume[disk].present()) return "spec.volumes[]." + std::string(disk) + " is not supported: inline cloud disk";
@@ -277,7 +276,9 @@ void read(Field object, Pod& pod) {
     const Field name = item["persistentVolumeClaim"]["claimName"];
     const std::string id = pod.space + "/" + name.text();
     if (name.present() && std::ranges::count(pod.claims, id) == 0) pod.claims.push_back(id);
-    if (item["ephemeral"].present()) pod.claims.push_back(pod.space + "/" + pod.name + "-" + item["name"].text());
+    if (!item["ephemeral"].present()) continue;
+    pod.claims.push_back(pod.id + "-" + item["name"].text());
+    pod.ephemeral.insert(pod.claims.back());
   }
 }
 
@@ -319,6 +320,9 @@ void read(Field object, Claim& claim) {
   if (const Field node = annotations["volume.kubernetes.io/selected-node"]; node.present()) {
     claim.selected_node = node.text();
   }
+  for (const Field reference : object["metadata"]["ownerReferences"].items()) {
+    if (reference["controller"].flag()) claim.controller = reference["uid"].text();
+  }
 }
 
 // Plugins whose disks a CSI driver has taken over: the plugin, the driver, the volume's field and its disk's name.
@@ -342,6 +346,7 @@ void read(Field object, Volume& volume) {
   volume.handle = spec["csi"]["volumeHandle"].text();
   for (const auto& [plugin, driver, source, id] : kInTree) {
     if (!spec[source].present()) continue;
+    volume.plugin = std::string("kubernetes.io/") + plugin;
     volume.driver = driver;
     volume.handle = spec[source][id].text();
   }
@@ -350,7 +355,9 @@ void read(Field object, Volume& volume) {
 void read(Field object, StorageClass& type) {
   type.provisioner = object["provisioner"].text();
   for (const auto& [plugin, driver, source, id] : kInTree) {
-    if (type.provisioner == std::string("kubernetes.io/") + plugin) type.provisioner = driver;
+    if (type.provisioner != std::string("kubernetes.io/") + plugin) continue;
+    type.plugin = type.provisioner;
+    type.provisioner = driver;
   }
   type.waits = object["volumeBindingMode"].text() == "WaitForFirstConsumer";
   for (const Field term : object["allowedTopologies"].items()) {
@@ -358,10 +365,22 @@ void read(Field object, StorageClass& type) {
   }
 }
 
-void read(Field object, CsiDriver& driver) { driver.tracks_capacity = object["spec"]["storageCapacity"].flag(); }
+void read(Field object, CsiDriver& driver) {
+  driver.tracks_capacity = object["spec"]["storageCapacity"].flag();
+  driver.must_be_present = object["spec"]["preventPodSchedulingIfMissing"].flag();
+}
+
+void read(Field object, Pool& pool) {
+  pool.storage_class = object["storageClassName"].text();
+  pool.topology = label_selector(object["nodeTopology"]);
+  if (object["capacity"].present()) pool.capacity = thousandths(object["capacity"].text());
+  if (object["maximumVolumeSize"].present()) pool.maximum_size = thousandths(object["maximumVolumeSize"].text());
+}
 
 void read(Field object, CsiNode& node) {
+  node.migrated = object["metadata"]["annotations"]["storage.alpha.kubernetes.io/migrated-plugins"].text();
   for (const Field driver : object["spec"]["drivers"].items()) {
+    node.drivers.insert(driver["name"].text());
     const Field count = driver["allocatable"]["count"];
     if (count.present()) node.limits[driver["name"].text()] = count.number();
   }
@@ -375,7 +394,8 @@ void read(Field object, Attachment& attachment) {
 
 template <class T>
 Object make(Field object) {
-  constexpr bool kNamespaced = std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group>;
+  constexpr bool kNamespaced =
+      std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group> || std::is_same_v<T, Pool>;
   const Field metadata = object["metadata"];
   auto made = std::make_shared<T>();
   made->name = metadata["name"].text();
@@ -405,6 +425,7 @@ Object decode(const json& object) {
       {"StorageClass", make<StorageClass>},
       {"CSIDriver", make<CsiDriver>},
       {"CSINode", make<CsiNode>},
+      {"CSIStorageCapacity", make<Pool>},
       {"VolumeAttachment", make<Attachment>},
   };
   const Field root(&object);

@@ -62,7 +62,8 @@ std::vector<std::string> Model::pending() const {
 bool Model::assume(const std::string& pod, const std::string& node) {
   if (!is_pending(pod) || !verdict(pod).scores.contains(node)) return false;
   PodState& state = cluster_.pods.at(pod);
-  state.choices = choose_volumes(Question(cluster_, *state.pod), *cluster_.find<Node>(node)).value();
+  state.choices =
+      std::get<std::vector<Choice>>(choose_volumes(Question(cluster_, *state.pod), *cluster_.find<Node>(node)));
   state.assumed_node = node;
   return true;
 }

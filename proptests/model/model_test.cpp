@@ -129,18 +129,20 @@ TEST_F(ModelTest, ASelectedNodeIsHeldUntilThePodFinishes) {
 
 // RULE-HOLD, RULE-MESSAGE
 TEST_F(ModelTest, UnsupportedFieldsAreNamed) {
-  put("Pod", "devices", R"({"spec": {"resourceClaims": [{}], "volumes": [{"ephemeral": {}}]}})");
-  put("Pod", "scratch", R"({"spec": {"volumes": [{"ephemeral": {}}, {"rbd": {}}]}})");
-  put("Pod", "disk", R"({"spec": {"volumes": [{"rbd": {}}, {"ephemeral": {}}]}})");
+  put("Pod", "devices", R"({"spec": {"resourceClaims": [{}], "volumes": [{"rbd": {}}]}})");
+  put("Pod", "disk", R"({"spec": {"volumes": [{"rbd": {}}, {"cinder": {}}]}})");
   EXPECT_EQ(answer("devices"), "spec.resourceClaims is not supported: dynamic resource allocation");
-  EXPECT_EQ(answer("scratch"), "spec.volumes[].ephemeral is not supported: generic ephemeral volume");
   EXPECT_EQ(answer("disk"), "spec.volumes[].rbd is not supported: inline cloud disk");
+}
+
+// RULE-DRIVER
+TEST_F(ModelTest, ADriverThatMustBePresentIsNamed) {
   put_storage("csi");
-  put("CSIDriver", "csi", R"({"spec": {"storageCapacity": true}})");
+  put("CSIDriver", "csi", R"({"spec": {"preventPodSchedulingIfMissing": true}})");
   put("Pod", "user", kUsesData);
-  EXPECT_EQ(
-      answer("user"),
-      R"(0/2 nodes are available: spec.storageCapacity of CSIDriver "csi" is not supported: CSI storage capacity.)");
+  EXPECT_EQ(answer("user"), "0/2 nodes are available: 2 csi CSI driver is not installed on the node.");
+  put("CSINode", "n2", R"({"spec": {"drivers": [{"name": "csi"}]}})");
+  EXPECT_EQ(answer("user"), "n2 ");
 }
 
 // SCORE-IMAGES

@@ -102,6 +102,7 @@ struct Pod : Metadata {
   std::vector<PodTerm> affinity, anti_affinity, preferred_pods;
   std::vector<Spread> spreads;
   std::vector<std::string> claims;  // Ids, each once.
+  Names ephemeral;                  // The claims that it does not name.
 };
 
 struct Namespace : Metadata {};
@@ -121,6 +122,7 @@ struct Storage : Metadata {
 
 struct Claim : Storage {
   std::string volume;
+  std::string controller;  // A uid.
   bool bind_completed = false;
   std::optional<std::string> selected_node;
   Selector selector;
@@ -130,20 +132,32 @@ struct Volume : Storage {
   std::string claim, claim_uid;
   std::optional<NodeTerms> required_nodes;
   std::string driver, handle;
+  std::string plugin;  // Of an in-tree disk.
 };
 
 struct StorageClass : Metadata {
   std::string provisioner;
+  std::string plugin;  // Where an in-tree one was written as the provisioner.
   bool waits = false;
   NodeTerms topologies;
 };
 
 struct CsiDriver : Metadata {
   bool tracks_capacity = false;
+  bool must_be_present = false;
+};
+
+// A CSIStorageCapacity.
+struct Pool : Metadata {
+  std::string storage_class;
+  std::optional<Selector> topology;
+  std::optional<std::int64_t> capacity, maximum_size;
 };
 
 struct CsiNode : Metadata {
   Amounts limits;
+  Names drivers;
+  std::string migrated;  // The annotation.
 };
 
 struct Attachment : Metadata {
@@ -155,6 +169,6 @@ using Ref = std::shared_ptr<const T>;
 
 // The first alternative stands for every kind that scheduling ignores.
 using Object = std::variant<std::monostate, Ref<Node>, Ref<Pod>, Ref<Namespace>, Ref<Group>, Ref<Claim>, Ref<Volume>,
-                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>>;
+                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>, Ref<Pool>>;
 
 }  // namespace ecache::model

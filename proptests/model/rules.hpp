@@ -63,11 +63,17 @@ Scores score_images(const Question& question, const Feasible& feasible);
 Scores score_taints(const Question& question, const Feasible& feasible);
 Scores score_node_affinity(const Question& question, const Feasible& feasible);
 
+// migration.cpp
+bool has_migrated(const Cluster& cluster, const Node& node, const std::string& plugin);
+Volume translate(Volume volume);
+
+using Choices = std::variant<std::vector<Choice>, std::string>;  // Or the reason why there are none.
+
 // volumes.cpp. The filters and choose_volumes() require that claim_problem() found none.
 std::string claim_problem(const Question& question);
-std::string capacity_problem(const Question& question);
-std::optional<std::vector<Choice>> choose_volumes(const Question& question, const Node& node);
+Choices choose_volumes(const Question& question, const Node& node);
 Reasons filter_exclusive(const Question& question, const Host& host);
+Reasons filter_driver(const Question& question, const Host& host);
 Reasons filter_attach(const Question& question, const Host& host);
 Reasons filter_binding(const Question& question, const Host& host);
 Reasons filter_zone(const Question& question, const Host& host);

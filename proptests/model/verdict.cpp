@@ -22,6 +22,7 @@ constexpr auto kFilters = std::to_array<Filter>({
     {"RULE-PORTS", filter_ports},
     {"RULE-RESOURCES", filter_resources},
     {"RULE-EXCLUSIVE", filter_exclusive},
+    {"RULE-DRIVER", filter_driver},
     {"RULE-ATTACH", filter_attach},
     {"RULE-BINDING", filter_binding},
     {"RULE-ZONE", filter_zone},
@@ -62,7 +63,6 @@ std::pair<std::string_view, std::string> hold(const Question& question) {
   if (question.hosts.empty()) return {"RULE-MESSAGE", "no nodes available to schedule pods"};
   if (pinned_nodes(pod) == Names()) return {"RULE-PINNED", unavailable(question, "pod affinity terms conflict")};
   if (const auto why = claim_problem(question); !why.empty()) return {"RULE-BINDING", unavailable(question, why)};
-  if (const auto why = capacity_problem(question); !why.empty()) return {"RULE-HOLD", unavailable(question, why)};
   return {};
 }
 

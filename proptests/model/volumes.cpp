@@ -17,12 +17,8 @@ std::vector<const Claim*> claims_of(const Cluster& cluster, const Pod& pod) {
   return claims;
 }
 
-std::vector<const Volume*> bound_volumes(const Question& question) {
-  std::vector<const Volume*> volumes;
-  for (const Claim* claim : claims_of(question.cluster, question.pod)) {
-    if (const auto* volume = question.cluster.find<Volume>(claim->volume)) volumes.push_back(volume);
-  }
-  return volumes;
+bool names(const Pod& pod, const std::string& claim) {
+  return std::ranges::count(pod.claims, claim) > 0 && !pod.ephemeral.contains(claim);
 }
 
 // Whether `test` holds for any choice that is still in force.
@@ -94,6 +90,28 @@ bool provisions(const StorageClass& type, const Node& node) {
          (type.topologies.empty() || allows(type.topologies, node));
 }
 
+bool has_room(const Cluster& cluster, const StorageClass& type, const Claim& claim, const Node& node) {
+  const auto* driver = cluster.find<CsiDriver>(type.plugin.empty() ? type.provisioner : type.plugin);
+  if (driver == nullptr || !driver->tracks_capacity) return true;
+  return std::ranges::any_of(cluster.all<Pool>(), [&](const auto& entry) {
+    const Pool& pool = *entry.second;
+    const std::optional<std::int64_t> limit = pool.maximum_size ? pool.maximum_size : pool.capacity;
+    return pool.storage_class == type.name && matches(pool.topology, node.labels) && limit && *limit >= claim.size;
+  });
+}
+
+Reasons check_bound_claims(const Question& question, const Node& node) {
+  for (const Claim* claim : claims_of(question.cluster, question.pod)) {
+    if (claim->volume.empty()) continue;
+    const auto* volume = question.cluster.find<Volume>(claim->volume);
+    if (volume == nullptr) return {"node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"};
+    if (!reaches(has_migrated(question.cluster, node, volume->plugin) ? translate(*volume) : *volume, node)) {
+      return {"node(s) didn't match PersistentVolume's node affinity"};
+    }
+  }
+  return {};
+}
+
 // Pairs of a driver and a handle.
 using Disks = std::set<std::pair<std::string, std::string>>;
 
@@ -128,62 +146,71 @@ bool lists(const std::string& zones, const std::string* zone) {
 
 std::string claim_problem(const Question& question) {
   const Cluster& cluster = question.cluster;
-  for (const std::string& id : question.pod.claims) {
-    if (cluster.find<Claim>(id) == nullptr) {
-      return fmt::format(R"(persistentvolumeclaim "{}" not found)", id.substr(id.find('/') + 1));
+  const Pod& pod = question.pod;
+  const auto bare = [](const std::string& id) { return id.substr(id.find('/') + 1); };
+  for (const std::string& id : pod.claims) {
+    if (names(pod, id) && cluster.find<Claim>(id) == nullptr) {
+      return fmt::format(R"(persistentvolumeclaim "{}" not found)", bare(id));
     }
   }
-  const auto claims = claims_of(cluster, question.pod);
-  for (const Claim* claim : claims) {
+  for (const std::string& id : pod.claims) {
+    const auto* claim = cluster.find<Claim>(id);
+    if (claim == nullptr) {
+      return fmt::format(R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "{}")",
+                         bare(id));
+    }
     if (claim->phase == "Lost") {
       return fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")", claim->name,
                          claim->volume);
     }
     if (claim->deleting) return fmt::format(R"(persistentvolumeclaim "{}" is being deleted)", claim->name);
+    if (!names(pod, id) && claim->controller != pod.uid) {
+      return fmt::format("PVC {} was not created for pod {} (pod is not owner)", id, pod.id);
+    }
   }
+  const auto claims = claims_of(cluster, pod);
   for (const Claim* claim : claims) {
     const auto* type = cluster.find<StorageClass>(claim->storage_class);
     const bool usable = claim->volume.empty() ? type != nullptr && type->waits : claim->bind_completed;
     if (!usable) return "pod has unbound immediate PersistentVolumeClaims";
   }
   for (const Claim* claim : claims) {
-    if (!claim->volume.empty() && cluster.find<Volume>(claim->volume) == nullptr) {
+    if (names(pod, claim->id) && !claim->volume.empty() && cluster.find<Volume>(claim->volume) == nullptr) {
       return fmt::format(R"(persistentvolume "{}" not found)", claim->volume);
     }
   }
   return "";
 }
 
-std::string capacity_problem(const Question& question) {
-  for (const Claim* claim : claims_of(question.cluster, question.pod)) {
-    if (!claim->volume.empty()) continue;
-    const auto* type = question.cluster.find<StorageClass>(claim->storage_class);
-    const auto* driver = question.cluster.find<CsiDriver>(type->provisioner);
-    if (driver != nullptr && driver->tracks_capacity) {
-      return fmt::format(R"(spec.storageCapacity of CSIDriver "{}" is not supported: CSI storage capacity)",
-                         driver->name);
-    }
-  }
-  return "";
-}
-
-std::optional<std::vector<Choice>> choose_volumes(const Question& question, const Node& node) {
+Choices choose_volumes(const Question& question, const Node& node) {
   const Cluster& cluster = question.cluster;
-  std::multimap<std::int64_t, const Claim*> unbound;  // Keeps the pod's order among equal sizes.
+  const std::string no_choice = "node(s) didn't find available persistent volumes to bind";
+  std::vector<const Claim*> turns;
+  std::multimap<std::int64_t, const Claim*> by_size;  // Keeps the pod's order among equal sizes.
   for (const Claim* claim : claims_of(cluster, question.pod)) {
-    if (claim->volume.empty()) unbound.emplace(claim->size, claim);
-  }
-  std::vector<Choice> choices;
-  for (const auto& [size, claim] : unbound) {
+    if (!claim->volume.empty()) continue;
     const Names selected = selected_nodes(cluster, *claim);
-    if (!selected.empty() && selected != Names{node.name}) return std::nullopt;
-    if (const Volume* volume = selected.empty() ? static_volume(cluster, *claim, node, choices) : nullptr) {
-      choices.push_back({claim->id, volume->id, ""});
-    } else if (provisions(*cluster.find<StorageClass>(claim->storage_class), node)) {
-      choices.push_back({claim->id, "", node.name});
+    if (selected.empty()) {
+      by_size.emplace(claim->size, claim);
+    } else if (selected == Names{node.name}) {
+      turns.push_back(claim);
     } else {
-      return std::nullopt;
+      return no_choice;
     }
+  }
+  for (const auto& [size, claim] : by_size) turns.push_back(claim);
+
+  std::vector<Choice> choices;
+  for (const Claim* claim : turns) {
+    const bool selected = !selected_nodes(cluster, *claim).empty();
+    if (const Volume* volume = selected ? nullptr : static_volume(cluster, *claim, node, choices)) {
+      choices.push_back({claim->id, volume->id, ""});
+      continue;
+    }
+    const StorageClass& type = *cluster.find<StorageClass>(claim->storage_class);
+    if (!provisions(type, node)) return no_choice;
+    if (!has_room(cluster, type, *claim, node)) return "node(s) did not have enough free storage";
+    choices.push_back({claim->id, "", node.name});
   }
   return choices;
 }
@@ -191,14 +218,31 @@ std::optional<std::vector<Choice>> choose_volumes(const Question& question, cons
 Reasons filter_exclusive(const Question& question, const Host& /*host*/) {
   bool in_use = false;
   for (const Claim* claim : claims_of(question.cluster, question.pod)) {
-    if (!claim->access.contains("ReadWriteOncePod")) continue;
+    if (!names(question.pod, claim->id) || !claim->access.contains("ReadWriteOncePod")) continue;
     for (const Host& host : question.hosts) {
-      for (const Pod* other : host.pods) in_use = in_use || std::ranges::count(other->claims, claim->id) > 0;
+      for (const Pod* other : host.pods) in_use = in_use || names(*other, claim->id);
     }
   }
   return refuse_if(in_use,
                    "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use "
                    "by another pod");
+}
+
+Reasons filter_driver(const Question& question, const Host& host) {
+  const Cluster& cluster = question.cluster;
+  const auto* csi = cluster.find<CsiNode>(host.node.name);
+  for (const Claim* claim : claims_of(cluster, question.pod)) {
+    const auto* volume = cluster.find<Volume>(claim->volume);
+    const auto* type = cluster.find<StorageClass>(claim->storage_class);
+    if (volume == nullptr && type == nullptr) continue;
+    const std::string& plugin = volume != nullptr ? volume->plugin : type->plugin;
+    if (!plugin.empty() && !has_migrated(cluster, host.node, plugin)) continue;
+    const auto* driver = cluster.find<CsiDriver>(volume != nullptr ? volume->driver : type->provisioner);
+    if (driver != nullptr && driver->must_be_present && (csi == nullptr || !csi->drivers.contains(driver->name))) {
+      return {driver->name + " CSI driver is not installed on the node"};
+    }
+  }
+  return {};
 }
 
 Reasons filter_attach(const Question& question, const Host& host) {
@@ -225,19 +269,18 @@ Reasons filter_attach(const Question& question, const Host& host) {
 }
 
 Reasons filter_binding(const Question& question, const Host& host) {
-  const auto out_of_reach = [&](const Volume* volume) { return !reaches(*volume, host.node); };
-  Reasons reasons = refuse_if(std::ranges::any_of(bound_volumes(question), out_of_reach),
-                              "node(s) didn't match PersistentVolume's node affinity");
-  if (!choose_volumes(question, host.node)) {
-    reasons.emplace_back("node(s) didn't find available persistent volumes to bind");
-  }
+  Reasons reasons = check_bound_claims(question, host.node);
+  const Choices choices = choose_volumes(question, host.node);
+  if (const auto* reason = std::get_if<std::string>(&choices)) reasons.push_back(*reason);
   return reasons;
 }
 
 Reasons filter_zone(const Question& question, const Host& host) {
   const Labels& labels = host.node.labels;
   if (std::ranges::none_of(kZoneLabels, [&](const auto& keys) { return labels.contains(keys.first); })) return {};
-  for (const Volume* volume : bound_volumes(question)) {
+  for (const Claim* claim : claims_of(question.cluster, question.pod)) {
+    const auto* volume = question.cluster.find<Volume>(claim->volume);
+    if (volume == nullptr || !names(question.pod, claim->id)) continue;
     for (const auto& [key, stand_in] : kZoneLabels) {
       const std::string* zones = label(volume->labels, key);
       if (zones != nullptr && !lists(*zones, label(labels, labels.contains(key) ? key : stand_in))) {

@@ -68,5 +68,16 @@ TEST(EverySequence, OfVolumes) {
       4);
 }
 
+// PROMISE-EXACT PROMISE-WAKE INV-OBJECT INV-REKEY RULE-BINDING RULE-DRIVER
+TEST(EverySequence, OfPoolsAndDrivers) {
+  try_every_sequence(
+      {"Node m zone=a; Node n zone=a; StorageClass local driver=csi; CSIDriver csi tracks-capacity; "
+       "Claim p-v size=2 owner=p; Claim d; Pod p ephemeral=v",
+       "Pod asked claim=d",
+       {"Pool x size=2 on=m", "Pool x size=1 on=m", "Pool x size=1 in-zone=a", "-Pool x", "CSIDriver csi required",
+        "CSINode n disks=9", "Claim p-v size=2 owner=other", "step", "forget"}},
+      4);
+}
+
 }  // namespace
 }  // namespace ecache::lockstep

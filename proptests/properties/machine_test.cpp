@@ -239,7 +239,7 @@ TEST_P(StateMachine, AgreesWithTheModel) {
                            "confirmed",     "RULE-HOLD",  "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
                            "RULE-SELECTOR", "RULE-PORTS", "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
                            "RULE-BINDING",  "RULE-ZONE",  "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
-                           "RULE-REPELLED"}) {
+                           "RULE-REPELLED", "RULE-DRIVER"}) {
     EXPECT_GT(reach[what], 0U) << "No case reached " << what;
   }
 }

@@ -150,6 +150,19 @@ TEST(Invalidation, ARareEditIsSeen) {
   }
 }
 
+// Each node has a pool of its own, whose selector also names the zone that all share. INV-OBJECT
+TEST(Invalidation, APoolConcernsOnlyItsOwnNode) {
+  Script s("StorageClass local driver=csi; CSIDriver csi tracks-capacity; Claim c size=2");
+  for (int i = 0; i < 20; ++i) {
+    s.tell(fmt::format("Node n{0} zone=a topology.topolvm.io/node=n{0}; Pool x{0} size=1 in-zone=a lvm=n{0}", i));
+  }
+  EXPECT_EQ(s.fits("Pod p claim=c"), "");
+  EXPECT_EQ(s.tell("Pool x7 size=2 in-zone=a lvm=n7").cost("Pod p claim=c"), 1U);
+  EXPECT_EQ(s.fits("Pod p claim=c"), "n7");
+  EXPECT_EQ(s.tell("Pool x7 size=2 in-zone=a lvm=n7 note=same").cost("Pod p claim=c"), 0U);
+  EXPECT_EQ(s.tell("Pool x7 size=1 in-zone=a lvm=n7").fits("Pod p claim=c"), "");
+}
+
 // A tally groups the nodes in another way while each has a zone to itself. INV-DOMAIN INV-FIGURE
 TEST(Invalidation, ZonesMergeAndPart) {
   Script s("Node n0 zone=0; Node n1 zone=1; Node n2 zone=2; Pod x app=x on=n0");

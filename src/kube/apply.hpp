@@ -21,9 +21,8 @@ inline void put_object(Edit& edit, const Object& object) {
           [&](const Claim& claim) { put_claim(edit, symbol(name), claim); },
           [&](const Interned<Volume>& volume) { put_volume(edit, symbol(name), volume); },
           [&](const StorageClass& of) { edit.set<StorageClasses>(symbol(name), of); },
-          [&](const CsiDriver& driver) { edit.set<CapacityDrivers>(symbol(name), driver.tracks_capacity); },
-          [&](const CsiNode& node) { edit.set<DiskLimits>(edit.slot(name), node.limits); },
-          [&](const Pool& pool) { put_pool(edit, symbol(name), pool); },
+          [&](const CsiDriver& driver) { edit.set<CsiDrivers>(symbol(name), driver); },
+          [&](const Interned<CsiNode>& node) { edit.set<CsiNodes>(edit.slot(name), node); },
           [&](const Attachment& attachment) { put_attachment(edit, symbol(name), attachment); }),
       object.value);
 }

@@ -63,15 +63,9 @@ Owner replication_controller_in(const Field& object) {
   return {own ? own : Selector(requiring(labels_in(object["spec"]["template"]["metadata"]["labels"])))};
 }
 
-CsiNode csi_node_in(const Field& object) {
-  Amounts limits;
-  object["spec"]["drivers"].at_most(kMaxEntries).each([&](const Field& driver) {
-    if (const Field count = driver["allocatable"]["count"]) entry(limits, driver["name"].name()) = count.count(0);
-  });
-  return {Interned(std::move(limits))};
+CsiDriver csi_driver_in(const Field& object) {
+  return {object["spec"]["storageCapacity"].flag(), object["spec"]["preventPodSchedulingIfMissing"].flag()};
 }
-
-CsiDriver csi_driver_in(const Field& object) { return {object["spec"]["storageCapacity"].flag()}; }
 
 Attachment attachment_in(const Field& object) {
   const Field spec = object["spec"];
@@ -109,8 +103,8 @@ constexpr std::array kKinds{
     Kind{"StatefulSet", "apps", Scope::kOwner, read<Owner, owner_in>},
     Kind{"StorageClass", "storage.k8s.io", Scope::kCluster, read<StorageClass, storage_class_in>},
     Kind{"CSIDriver", "storage.k8s.io", Scope::kCluster, read<CsiDriver, csi_driver_in>},
-    Kind{"CSINode", "storage.k8s.io", Scope::kCluster, read<CsiNode, csi_node_in>},
-    Kind{"CSIStorageCapacity", "storage.k8s.io", Scope::kNamespace, read<Pool, pool_in>},
+    Kind{"CSINode", "storage.k8s.io", Scope::kCluster, read<Interned<CsiNode>, csi_node_in>},
+    Kind{"CSIStorageCapacity", "storage.k8s.io", Scope::kNamespace, read<Interned<Volume>, pool_in>},
     Kind{"VolumeAttachment", "storage.k8s.io", Scope::kCluster, read<Attachment, attachment_in>},
     Kind{"Deployment", "apps", Scope::kNamespace},
     Kind{"DaemonSet", "apps", Scope::kNamespace},
@@ -151,7 +145,7 @@ bool is_known(std::string_view kind, const Field& object) {
 
 std::optional<Object> decode(std::string_view kind, const Field& object, const Admission& admission, bool deleted) {
   const Kind* known = find_kind(kind);
-  if (!deleted && kind != "Pod" && kind != "CSIStorageCapacity") check_shape(kind, object);
+  if (!deleted && kind != "Pod") check_shape(kind, object);
   if (known == nullptr || known->reader == nullptr) return std::nullopt;
   const Field metadata = object["metadata"];
   std::string name = name_in(metadata);

@@ -30,18 +30,12 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-struct CsiDriver {
-  bool tracks_capacity = false;
-
-  bool operator==(const CsiDriver&) const = default;
-};
-
 using PodPtr = std::shared_ptr<const Pod>;
 
 // One that is deleted has the empty value of its kind. So has a pod that is finished, or terminating without a node.
 struct Object {
   using Value = std::variant<PodPtr, std::optional<Node>, Namespace, Service, Owner, Claim, Interned<Volume>,
-                             StorageClass, CsiDriver, CsiNode, Attachment, Pool>;
+                             StorageClass, CsiDriver, Interned<CsiNode>, Attachment>;
 
   std::string name;  // "name", "namespace/name" or, for an owner, "Kind/namespace/name".
   Value value;

@@ -1,4 +1,4 @@
-// Reads claims, volumes, storage classes and storage capacity.
+// Reads claims, volumes, storage classes, CSINodes and storage capacity.
 #pragma once
 
 #include "kube/manifests/admission.hpp"
@@ -12,6 +12,8 @@ void read_volumes(const Field& object, Pod& pod);
 Claim claim_in(const Field& object, const Admission& admission);
 Volume volume_in(const Field& object);
 StorageClass storage_class_in(const Field& object);
-Pool pool_in(const Field& object);
+CsiNode csi_node_in(const Field& object);
+// Of a CSIStorageCapacity. Its name is "namespace/name", which no PersistentVolume can have.
+Volume pool_in(const Field& object);
 
 }  // namespace ecache::kube

@@ -12,8 +12,10 @@ void replace(const Many<T>& before, const Many<T>& after, const auto& count) {
   for (const T& item : *before) count(item, -1);
 }
 
-void use_claims(Edit& edit, const Many<Symbol>& before, const Many<Symbol>& after) {
-  replace(before, after, [&](const Symbol& claim, int sign) { count_in<UsedClaims>(edit, claim, NoKey{}, sign); });
+void use_claims(Edit& edit, const Pod& pod, int sign) {
+  for (const Symbol& claim : *pod.claims) {
+    count_in<UsedClaims>(edit, claim, contains(*pod.ephemeral, claim) ? Use::kEphemeral : Use::kNamed, sign);
+  }
 }
 
 // A term is listed under the labels of any one of its In requirements, or under its namespaces. Whichever has the
@@ -94,15 +96,15 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
   replace(was.ports, is.ports, [&](const Port& port, int sign) { count_in<Ports>(edit, node, port, sign); });
   replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
-  if (edit.state().present(node)) use_claims(edit, was.claims, is.claims);
+  if (!edit.state().present(node)) return;
+  use_claims(edit, is, +1);
+  use_claims(edit, was, -1);
 }
 
 void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node) {
   const Slot slot = edit.slot(name);
   if (edit.state().present(slot) != node.has_value()) {
-    for (const Resident& resident : edit.get<Pods>(slot)) {
-      node ? use_claims(edit, {}, resident.pod->claims) : use_claims(edit, resident.pod->claims, {});
-    }
+    for (const Resident& resident : edit.get<Pods>(slot)) use_claims(edit, *resident.pod, node ? +1 : -1);
   }
   const Node& now = node ? *node : kEmpty<Node>;
   replace(edit.get<Images>(slot), now.images,

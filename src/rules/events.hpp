@@ -14,7 +14,6 @@ void put_node(Edit& edit, const std::string& name, const std::optional<Node>& no
 void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector);
 void put_claim(Edit& edit, const Symbol& name, const Claim& claim);
 void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume);
-void put_pool(Edit& edit, const Symbol& name, const Pool& pool);
 void put_attachment(Edit& edit, const Symbol& name, const Attachment& attachment);
 
 // On this node, `before` becomes `after`. Either may be null.

@@ -26,6 +26,9 @@ struct Seats {
   bool operator==(const Seats&) const = default;
 };
 
+// How a pod comes to use a claim.
+enum class Use : std::uint8_t { kNamed, kEphemeral };
+
 // From the Node.
 struct Labels : NodeFacet<Interned<LabelSet>> {};
 struct Taints : NodeFacet<Many<Taint>> {};
@@ -44,7 +47,7 @@ struct OtherUsage : NodeFacet<Amounts> {};
 struct Ports : NodeFacet<Bag<Port>> {};
 
 // From the node's CSINode and VolumeAttachments.
-struct DiskLimits : NodeFacet<Interned<Amounts>> {};
+struct CsiNodes : NodeFacet<Interned<CsiNode>> {};
 struct Attached : NodeFacet<Bag<Attachment>> {};
 
 // Objects, by name. Those in a namespace are "namespace/name", and owners "Kind/namespace/name".
@@ -53,29 +56,29 @@ struct Owners : ClusterFacet<Symbol, Selector> {};
 struct Claims : ClusterFacet<Symbol, Claim> {};
 struct Volumes : ClusterFacet<Symbol, Interned<Volume>> {};
 struct StorageClasses : ClusterFacet<Symbol, StorageClass> {};
-struct CapacityDrivers : ClusterFacet<Symbol, bool> {};
-struct Pools : ClusterFacet<Symbol, Pool> {};
+struct CsiDrivers : ClusterFacet<Symbol, CsiDriver> {};
 struct Attachments : ClusterFacet<Symbol, Attachment> {};
 
 // Indexes.
 struct Services : ClusterFacet<Symbol, std::map<std::string, Selector>> {};  // By namespace.
 struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};           // Of placed pods, by anchor.
 struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
-struct UsedClaims : ClusterFacet<Symbol, Bag<NoKey>> {};                     // By pods on nodes that are present.
+struct UsedClaims : ClusterFacet<Symbol, Bag<Use>> {};                       // By pods on nodes that are present.
 struct Choices : ClusterFacet<Symbol, Bag<Choice>> {};                       // By claim: claimRefs and assumptions.
 struct Chosen : ClusterFacet<Symbol, Bag<Symbol>> {};                        // By volume: the claims assumed to get it.
-struct VolumeAnchors : ClusterFacet<Symbol, Bag<Symbol>> {};                 // By class: node labels that index them.
+struct VolumeAnchors : ClusterFacet<Symbol, Bag<Symbol>> {};                 // By class: the label keys of its shelves.
 struct FreeVolumes : ClusterFacet<Topic, std::vector<Interned<Volume>>> {};  // By shelf(), smallest first.
 
-// Where a class's free volumes are listed: under a label that each node they reach has, or under the empty label.
+// Where a class's free volumes and pools are listed: under a label that each node they reach has, or under the empty
+// label.
 inline Topic shelf(const Symbol& storage_class, const Label& label) {
   return topic_of(mix(storage_class.hash(), label.topic()));
 }
 
 using Facets =
     List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, Pods, PodSeats, Usage, PaddedUsage, OtherUsage,
-         Ports, DiskLimits, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CapacityDrivers, Pools,
-         Attachments, Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+         Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CsiDrivers, Attachments,
+         Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

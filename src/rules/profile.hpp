@@ -9,6 +9,7 @@
 #include "rules/filters/binding.hpp"
 #include "rules/filters/claims.hpp"
 #include "rules/filters/cordon.hpp"
+#include "rules/filters/driver.hpp"
 #include "rules/filters/exclusive.hpp"
 #include "rules/filters/hold.hpp"
 #include "rules/filters/pinned.hpp"
@@ -34,8 +35,8 @@ struct Profile {
 
   // A node reports the first that refuses it.
   using Filters = List<Hold, PinnedToNone, UsableClaims, Pinned, Cordon, Tolerance, NodeSelector, HostPorts, Resources,
-                       OtherResources, Exclusive, AttachLimits, Binding, VolumeZone, Spread, Affinity, AntiAffinity,
-                       Repelled, Avoided>;
+                       OtherResources, Exclusive, DriverInstalled, AttachLimits, Binding, VolumeZone, Spread, Affinity,
+                       AntiAffinity, Repelled, Avoided>;
   using Scores = List<LeastAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes, PreferredPods, EvenSpread>;
 
   static constexpr auto& move = move_pod;

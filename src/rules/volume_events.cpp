@@ -4,13 +4,15 @@
 namespace ecache::kube {
 namespace {
 
-// Labels of which each node that the volume reaches has one, or just the empty label. A host name is the most telling.
+// Labels of which each node that the volume reaches has one, or just the empty label. The fewer nodes share them the
+// better, so a host name is the first choice and a zone the last.
 std::vector<Label> anchors_of(const Volume& volume) {
   std::vector<Label> labels;
   for (const NodeTerm& term : *volume.nodes) {
     const Requirement* anchor = nullptr;
     for (const Requirement& r : *term.labels) {
-      if (r.op == Operator::kIn && (anchor == nullptr || r.key == kHostname)) anchor = &r;
+      if (r.op != Operator::kIn) continue;
+      if (anchor == nullptr || r.key == kHostname || contains(kZoneLabels, anchor->key)) anchor = &r;
     }
     if (anchor == nullptr) return {Label{}};
     for (const Symbol& value : anchor->values) labels.push_back({anchor->key, value});
@@ -18,15 +20,16 @@ std::vector<Label> anchors_of(const Volume& volume) {
   return volume.nodes ? labels : std::vector{Label{}};
 }
 
-void shelve(Edit& edit, const Interned<Volume>& volume, bool listed) {
+void shelve(Edit& edit, const Interned<Volume>& volume, bool listed, Direction arrival = kGrew) {
   if (!volume) return;
   const auto order = [](const Interned<Volume>& v) { return v->order(); };
   for (const Label& label : anchors_of(*volume)) {
     edit.update<FreeVolumes>(shelf(volume->offer.storage_class, label), [&](FreeVolumes::Value& volumes) {
       const auto at = std::ranges::lower_bound(volumes, order(volume), {}, order);
       if (listed == (at != volumes.end() && *at == volume)) return kSame;
-      listed ? volumes.insert(at, volume) : volumes.erase(at);
-      return listed ? kGrew : kShrank;
+      if (listed) volumes.insert(at, volume);
+      if (!listed) volumes.erase(at);
+      return listed ? arrival : kShrank;
     });
   }
 }
@@ -56,10 +59,11 @@ void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) 
   index(edit, *volume, +1);
   index(edit, *old, -1);
   edit.set<Volumes>(name, volume);
-  reshelve(edit, name);
+  if (!volume->pool) return reshelve(edit, name);
+  // A pool gets smaller with each volume that is made of it, and that must not wake the pods that wait for room.
+  const bool smaller = volume->nodes == old->nodes && old->offer.holds(volume->offer);
+  shelve(edit, volume, true, smaller ? kShrank : kGrew);
 }
-
-void put_pool(Edit& edit, const Symbol& name, const Pool& pool) { edit.set<Pools>(name, pool); }
 
 void put_claim(Edit& edit, const Symbol& name, const Claim& claim) {
   edit.set<Claims>(name, claim);

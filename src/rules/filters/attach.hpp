@@ -37,14 +37,13 @@ struct AttachLimits {
     return std::ranges::none_of(wanted, [](const Disk& disk) { return disk.handle || disk.claim; });
   }
 
-  static bool refuses(const Key& wanted,
-                      View<DiskLimits, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
-    if (!node.get<DiskLimits>()) return false;
+  static bool refuses(const Key& wanted, View<CsiNodes, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
+    const Amounts& limits = node.get<CsiNodes>()->limits;
+    if (limits.empty()) return false;
     // Most nodes are so far from every limit that it does not matter which disks are the same.
     std::int64_t most = std::ssize(wanted) + std::ranges::distance(node.get<Attached>());
     for (const Resident& resident : node.get<Pods>()) most += std::ssize(*resident.pod->claims);
-    if (std::ranges::all_of(*node.get<DiskLimits>(), [&](const Amount& limit) { return most <= limit.value; }))
-      return false;
+    if (std::ranges::all_of(limits, [&](const Amount& limit) { return most <= limit.value; })) return false;
 
     Key attached, added;
     for (const Resident& resident : node.get<Pods>()) {
@@ -56,7 +55,7 @@ struct AttachLimits {
       const Volume& volume = *node.get<Volumes>(attachment.volume);
       if (volume.driver) add(attached, {attachment.driver, volume.handle, {}});
     }
-    return std::ranges::any_of(*node.get<DiskLimits>(), [&](const Amount& limit) {
+    return std::ranges::any_of(limits, [&](const Amount& limit) {
       const auto count = [&](const Key& disks) { return std::ranges::count(disks, limit.resource, &Disk::driver); };
       return count(added) > 0 && count(added) + count(attached) > limit.value;
     });

@@ -10,7 +10,20 @@ namespace ecache::kube {
 struct Binding {
   static constexpr auto kName = "VolumeBinding";
   static constexpr std::array kReasons{"node(s) didn't match PersistentVolume's node affinity",
-                                       "node(s) didn't find available persistent volumes to bind"};
+                                       "node(s) didn't find available persistent volumes to bind",
+                                       "node(s) did not have enough free storage",
+                                       "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"};
+  static constexpr std::uint8_t kOutOfReach = 1, kNoVolume = 2, kNoRoom = 4, kVolumeMissing = 8;  // In that order.
+
+  // A bound claim's volume without its name.
+  struct Bound {
+    bool exists;
+    NodeTerms nodes;
+    Symbol plugin;
+    NodeTerms migrated_nodes;
+
+    bool operator==(const Bound&) const = default;
+  };
 
   // An unbound claim without its name, so that replicas whose claims are alike share a class.
   struct Unbound {
@@ -20,35 +33,36 @@ struct Binding {
     std::vector<Symbol> selected_nodes;
     Interned<Volume> pre_bound;
     std::vector<Symbol> anchors;
+    bool needs_pool;
 
     bool operator==(const Unbound&) const = default;
   };
 
   struct Key {
-    std::vector<NodeTerms> bound;
+    std::vector<Bound> bound;
     std::vector<Unbound> unbound;
 
     bool operator==(const Key&) const = default;
   };
 
-  using ClusterView = View<Claims, Volumes, StorageClasses, Choices, VolumeAnchors>;
-  using NodeView = View<Labels, Name, Grew<FreeVolumes>>;
+  using ClusterView = View<Claims, Volumes, StorageClasses, CsiDrivers, Choices, VolumeAnchors>;
+  using NodeView = View<Labels, Name, CsiNodes, Grew<FreeVolumes>>;
 
   static std::optional<Key> key(const Pod& pod, ClusterView cluster) {
     if (!pod.claims) return std::nullopt;
     Key key;
     for (const Symbol& name : *pod.claims) {
       const Claim& claim = cluster.get<Claims>(name);
-      if (claim.bound) key.bound.push_back(cluster.get<Volumes>(claim.volume)->nodes);
+      if (!claim.bound) continue;
+      const Interned<Volume>& volume = cluster.get<Volumes>(claim.volume);
+      key.bound.push_back({static_cast<bool>(volume), volume->nodes, volume->plugin, volume->migrated_nodes});
     }
     for (const Symbol& name : unbound_claims(pod, cluster)) key.unbound.push_back(unbound(name, cluster));
     return key;
   }
 
   static std::uint8_t refuses(const Key& key, NodeView node) {
-    const auto reaches = [&](const NodeTerms& terms) { return admits(terms, *node.get<Labels>(), {}); };
-    return (std::ranges::all_of(key.bound, reaches) ? 0 : 1) |
-           (choose(key.unbound, node, [](const Volume*) {}) ? 0 : 2);
+    return reach(key.bound, node) | choose(key.unbound, node, [](const Volume*) {});
   }
 
   // What the pod's unbound claims get on a node that does not refuse it.
@@ -67,25 +81,34 @@ struct Binding {
  private:
   static inline const Symbol kNoProvisioner = symbol("kubernetes.io/no-provisioner");
 
-  // In the order in which they choose.
+  // The reason against the first volume that the node cannot use, or 0.
+  static std::uint8_t reach(const std::vector<Bound>& volumes, NodeView node) {
+    for (const Bound& volume : volumes) {
+      if (!volume.exists) return kVolumeMissing;
+      const bool migrated = volume.plugin && contains(node.get<CsiNodes>()->migrated, volume.plugin);
+      if (!admits(migrated ? volume.migrated_nodes : volume.nodes, *node.get<Labels>(), {})) return kOutOfReach;
+    }
+    return 0;
+  }
+
+  // In the order in which they choose: those that have a node already, and then the smallest first.
   static std::vector<Symbol> unbound_claims(const Pod& pod, ClusterView cluster) {
     std::vector<Symbol> names = *pod.claims;
     std::erase_if(names, [&](const Symbol& name) { return cluster.get<Claims>(name).bound; });
-    if (names.size() > 1) {
-      std::ranges::stable_sort(names, {}, [&](const Symbol& name) { return cluster.get<Claims>(name).need.size; });
-    }
+    const auto turn = [&](const Symbol& name) {
+      const Unbound claim = unbound(name, cluster);
+      return claim.selected_nodes.empty() ? claim.need.size : -1;
+    };
+    if (names.size() > 1) std::ranges::stable_sort(names, {}, turn);
     return names;
   }
 
   static Unbound unbound(const Symbol& name, ClusterView cluster) {
     const Claim& claim = cluster.get<Claims>(name);
     const Bag<Symbol>& anchors = cluster.get<VolumeAnchors>(claim.need.storage_class);
-    Unbound unbound{claim.need,
-                    claim.selector,
-                    cluster.get<StorageClasses>(claim.need.storage_class),
-                    {},
-                    {},
-                    {anchors.begin(), anchors.end()}};
+    const StorageClass& of = cluster.get<StorageClasses>(claim.need.storage_class);
+    const bool needs_pool = !of.plugin && cluster.get<CsiDrivers>(of.provisioner).tracks_capacity;
+    Unbound unbound{claim.need, claim.selector, of, {}, {}, {anchors.begin(), anchors.end()}, needs_pool};
     for (const Choice& choice : cluster.get<Choices>(name)) {
       if (choice.node) {
         unbound.selected_nodes.push_back(choice.node);
@@ -103,22 +126,36 @@ struct Binding {
     return unbound;
   }
 
-  // Reports each claim's static volume, or null where one is to be provisioned. False if a claim can have neither.
-  static bool choose(const std::vector<Unbound>& claims, NodeView node, const auto& report) {
+  // Reports each claim's static volume, or null where one is to be provisioned. Returns the reason against the first
+  // claim that can have neither, or 0.
+  static std::uint8_t choose(const std::vector<Unbound>& claims, NodeView node, const auto& report) {
+    const auto here = [&](const Symbol& name) { return *name == node.get<Name>(); };
+    for (const Unbound& claim : claims) {
+      if (!std::ranges::all_of(claim.selected_nodes, here)) return kNoVolume;
+    }
     std::vector<const Volume*> taken;
     for (const Unbound& claim : claims) {
-      const auto here = [&](const Symbol& name) { return *name == node.get<Name>(); };
-      if (!std::ranges::all_of(claim.selected_nodes, here)) return false;
       const Volume* volume = claim.selected_nodes.empty() ? static_volume(claim, taken, node) : nullptr;
       const StorageClass& of = claim.storage_class;
       if (volume != nullptr) {
         taken.push_back(volume);
       } else if (of.provisioner == kNoProvisioner || !admits(of.topologies, *node.get<Labels>(), {})) {
-        return false;
+        return kNoVolume;
+      } else if (claim.needs_pool && !has_pool(claim, node)) {
+        return kNoRoom;
       }
       report(volume);
     }
-    return true;
+    return 0;
+  }
+
+  // Nothing is set aside in the pool: only its driver knows what a volume takes of it.
+  static bool has_pool(const Unbound& claim, NodeView node) {
+    const auto suits = [&](const Interned<Volume>& volume) {
+      return volume->pool && volume->offer.storage_class == claim.need.storage_class &&
+             volume->reaches(*node.get<Labels>());
+    };
+    return smallest(claim, node, suits) != nullptr;
   }
 
   static const Volume* static_volume(const Unbound& claim, const std::vector<const Volume*>& taken, NodeView node) {
@@ -126,12 +163,17 @@ struct Binding {
     if (claim.pre_bound && !contains(taken, &*claim.pre_bound))
       return claim.pre_bound->reaches(labels) ? &*claim.pre_bound : nullptr;
     const auto suits = [&](const Interned<Volume>& volume) {
-      return volume->offer.holds(claim.need) && (claim.need.access & ~volume->offer.access) == 0 &&
+      return !volume->pool && volume->offer.holds(claim.need) && (claim.need.access & ~volume->offer.access) == 0 &&
              matches(claim.selector, *volume->labels) && volume->reaches(labels) && !contains(taken, &*volume);
     };
+    return smallest(claim, node, suits);
+  }
+
+  // Among the free volumes and pools that are listed for the node and are large enough.
+  static const Volume* smallest(const Unbound& claim, NodeView node, const auto& suits) {
     const Volume* best = nullptr;
     for (const Symbol& anchor : claim.anchors) {
-      const Symbol* value = anchor ? value_of(labels, anchor) : &anchor;
+      const Symbol* value = anchor ? value_of(*node.get<Labels>(), anchor) : &anchor;
       if (value == nullptr) continue;
       const auto& volumes = node.get<FreeVolumes>(shelf(claim.need.storage_class, {anchor, *value}));
       const auto large =

@@ -14,8 +14,9 @@ struct Exclusive {
 
   static std::optional<Key> key(const Pod& pod, View<Claims, UsedClaims> cluster) {
     const auto taken = [&](const Symbol& claim) {
+      if (contains(*pod.ephemeral, claim)) return false;  // kube-scheduler looks only at claims that pods name.
       return (cluster.get<Claims>(claim).need.access & Storage::kOnePod) != 0 &&
-             !cluster.get<UsedClaims>(claim).empty();
+             contains(cluster.get<UsedClaims>(claim), Use::kNamed);
     };
     return std::ranges::any_of(*pod.claims, taken) ? std::optional(Key{}) : std::nullopt;
   }

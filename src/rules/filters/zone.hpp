@@ -15,6 +15,7 @@ struct VolumeZone {
   static std::optional<Key> key(const Pod& pod, View<Claims, Volumes> cluster) {
     Key key;
     for (const Symbol& name : *pod.claims) {
+      if (contains(*pod.ephemeral, name)) continue;  // kube-scheduler looks only at claims that pods name.
       const Claim& claim = cluster.get<Claims>(name);
       if (claim.bound) std::ranges::copy(*cluster.get<Volumes>(claim.volume)->zones, std::back_inserter(key));
     }

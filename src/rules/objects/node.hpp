@@ -38,7 +38,9 @@ struct Node {
 };
 
 struct CsiNode {
-  Interned<Amounts> limits;  // By driver.
+  std::vector<Symbol> drivers;
+  Amounts limits;                // By driver.
+  std::vector<Symbol> migrated;  // The in-tree plugins whose disks a driver attaches here.
 
   bool operator==(const CsiNode&) const = default;
 };

@@ -32,7 +32,7 @@ struct Storage {
 struct Claim {
   bool exists = false;
   Symbol uid;
-  Symbol owner;  // The uid of its controller.
+  Symbol owner{};  // The uid of its controller.
   Storage need;
   Selector selector;
   Symbol volume, selected_node;
@@ -41,6 +41,7 @@ struct Claim {
   bool operator==(const Claim&) const = default;
 };
 
+// A PersistentVolume, or a pool: a CSIStorageCapacity, which is listed as the largest volume that it could make.
 struct Volume {
   Symbol name;
   Storage offer;
@@ -49,6 +50,9 @@ struct Volume {
   Selector zones;           // From its zone labels.
   Symbol claim, claim_uid;  // From its claimRef, as "namespace/name".
   Symbol driver, handle;
+  bool pool = false;
+  Symbol plugin{};             // The in-tree plugin that the driver replaces, if it is a disk of one.
+  NodeTerms migrated_nodes{};  // In place of `nodes`, for a node that has migrated that plugin.
   bool available = false, terminating = false;
 
   bool operator==(const Volume&) const = default;
@@ -60,17 +64,16 @@ struct StorageClass {
   Symbol provisioner;
   bool waits = false;  // For the first consumer.
   NodeTerms topologies;
+  Symbol plugin;  // The in-tree plugin that it names, if any. The provisioner is then the driver that replaces it.
 
   bool operator==(const StorageClass&) const = default;
 };
 
-// A CSIStorageCapacity: room for new volumes of a class, which some nodes reach.
-struct Pool {
-  Symbol storage_class;
-  NodeTerms nodes;
-  std::int64_t largest = 0;  // The size of the largest volume that it can make.
+struct CsiDriver {
+  bool tracks_capacity = false;
+  bool required = false;  // Its volumes are only for nodes that have it.
 
-  bool operator==(const Pool&) const = default;
+  bool operator==(const CsiDriver&) const = default;
 };
 
 // What an unbound claim is to get: a static volume, or else one provisioned on a node.
