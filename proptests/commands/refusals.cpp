@@ -12,8 +12,15 @@ TEST(Refusals, OfFiles) {
       {R"({"kind": "List", "items": [{"kind": "No)", "line 1, column 40"},
       {"kind: Pod\nmetadata: {name: caf\xE9 }\n", "save it as UTF-8"},
       {"kind: Pod\nspec: {{ .Values.spec }}\n", "a template that was not rendered"},
+      {"kind:\u00A0Pod\nspec: {}\n", "a non-breaking space"},
+      {"{\n  // A note.\n  \"kind\": \"Pod\"}", "// begins no comment"},
       {"kind: Pod\nspec: *other\n", "the alias *other has no anchor"},
-      {"kind: Secret\nkind: Pod\n", "kind: is given twice"},
+      {"kind: Secret\nkind: Pod\n", "line 2, column 1: kind is given twice; is a --- or a - missing?"},
+      {"kind: List\nitems:\n- kind: Pod\n  metadata: {}\n  kind: Pod\n", "line 5, column 3: kind is given twice"},
+      {"kind: Pod\nspec: {<<: 1}\n", "<< must be given a mapping"},
+      {"{\"a\": \"\xC3\xA9\"}\r\n{\"b\": 1}\n{\"\xC3\xA9\": 1} {\"c\": @}",
+       "line 3, column 16: neither JSON nor YAML allows @"},
+      {"\xFF\xFE\x01\xD8\x01\x01", "is not valid UTF-16"},
       {"kind: List\nitmes: []\n", "itmes: must be spelled items"},
       {"replicaCount: 1\n", "kind: is missing"},
       {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nnamespace: shop\n", "must be rendered first"},
@@ -59,7 +66,12 @@ TEST(Refusals, OfValues) {
       {pod("tolerations: [{operator: exists}]"), R"("exists" is not one of Equal, Exists)"},
       {pod("hostNetwork: maybe"), "is neither true nor false"},
       {pod("", "", "name: p, creationTimestamp: today"), "is not a time"},
-      {workload("Deployment", "replicas: 010"), "could be decimal or octal"},
+      {workload("Deployment", "replicas: '010'"), "could be decimal or octal"},
+      {workload("Deployment", "replicas: 1.5"), "is not a whole number"},
+      {pod("", cpu("1:30")), R"("1:30" is not a quantity)"},
+      {pod("", "", "name: 010"), "metadata.name: must be text; put the number in quotes"},
+      {pod("nodeSelector: {a: 0x10}"), "nodeSelector.a: must be text; put the number in quotes"},
+      {pod("nodeSelector: {a: !!binary aGk=}"), "nodeSelector.a: must be text"},
       {R"({"kind":"Node","metadata":{"name":"n","labels":{"v":1.10}}})", "metadata.labels.v: must be text"},
   });
 }
@@ -68,14 +80,44 @@ TEST(Refusals, PastALimit) {
   std::string bomb = "a0: &a0 " + repeat(1000, "lol") + "\n";
   for (int i = 1; i < 9; ++i) bomb += fmt::format("a{0}: &a{0} [{1}]\n", i, repeat(9, fmt::format("*a{},", i - 1)));
   expect_refusals({
-      {bomb, "expand to over 256 MiB"},
-      {repeat(100'000, "["), "nested more than 200 deep"},
+      {bomb, "limit of 16 MiB"},
+      {repeat(1100, "[") + repeat(1100, "]"), "limit of 1024 levels"},
+      {"{}" + repeat(1100, "[") + repeat(1100, "]"), "limit of 1024 levels"},
+      {"a: " + repeat(100'000, "["), "nested more than 200 deep"},
       {node("n", repeat(1001, "k#: v,")), "metadata.labels: has more than the limit of 1000"},
       {node("n", "", "taints: [" + repeat(1001, "{key: k#, effect: NoSchedule},") + "]"), "spec.taints: has more"},
   });
   EXPECT_EQ(schedule(node("n", repeat(1000, "k#: v,")) + pod("nodeSelector: {" + repeat(1000, "k#: v,") + "}")).out,
             on("p", "n"));
   expect_refusal(shell("truncate -s 3G big && ecache schedule big"), "big: larger than the limit of 2 GiB");
+}
+
+TEST(Refusals, WhenMemoryRunsOut) {
+  for (const char* command : {"schedule", "explain p", "replay"}) {
+    expect_refusal(shell(fmt::format("ulimit -v 200000 && ecache {} /dev/zero", command)), "ecache: out of memory");
+  }
+}
+
+TEST(Refusals, OfABrokenFileInAFolder) {
+  for (const char* broken : {R"({"apiVersion": "v1", "items": [{"apiVer)", "apiVersion: v1\nmetadata: {name: p}\n",
+                             "kind: Pod\nspec: {{ .Values.spec }}\n", "kind: List\nitmes: []\n",
+                             "a: 1\n---\nkind: Node\nmetadata: {name: m}\n", "- object: {kind: Pod, spec: {}}\n"}) {
+    expect_refusal(shell("ecache schedule d", {{"d/a.yaml", node("n")}, {"d/b.yaml", broken}}), "d/b.yaml");
+  }
+  expect_refusal(shell("ln -s absent d/b.yaml && ecache schedule d", {{"d/a.yaml", node("n")}}), "d/b.yaml: No such");
+  expect_refusal(shell("ecache schedule d", {{"d/values.yaml", "a: 1"}}), "d: holds no Kubernetes object");
+}
+
+// The writer keeps the pipe open until the program has ended.
+TEST(Refusals, OfALineOnALivePipe) {
+  const std::string good = R"({"type": "BOOKMARK", "object": {}})"
+                           "\n";
+  const char* command = "mkfifo back; (cat in; cat >got; true) <back | timeout 60 ecache replay - 3>back";
+  for (const std::string& bad : {good.substr(0, 12) + "\n", good.substr(0, 20) + "\n" + good,
+                                 std::string("Warning: watch ended\n"), "--- lost ---\n" + good}) {
+    expect_refusal(shell(command, {{"in", bad}}), "standard input: event 1: ");
+    expect_refusal(shell(command, {{"in", good + bad}}), "standard input: event 2: ");
+  }
 }
 
 TEST(Refusals, OfCommandLines) {
@@ -90,12 +132,14 @@ TEST(Refusals, OfCommandLines) {
       {"schedule in >/dev/full", "cannot write the result"},
       {"explain q in", "no pod named q is pending"},
       {"replay in", "in: event 1: object n: is an object, not a watch event"},
+      {"replay joined", "object is given twice"},
       {"replay empty", "holds no event"},
       {"replay - <events", "standard input: event 2: object: is missing"},
   };
   for (const auto& [arguments, message] : cases) {
     expect_refusal(shell(fmt::format("ecache {}", arguments), {{"in", node("n") + pod()},
                                                                {"empty", ""},
+                                                               {"joined", repeat(2, "type: BOOKMARK\nobject: {}\n")},
                                                                {"notes/a.txt", ""},
                                                                {"events", "- type: BOOKMARK\n- type: ADDED\n"}}),
                    message);

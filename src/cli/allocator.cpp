@@ -1,11 +1,23 @@
 // Linking this replaces malloc with mimalloc, on huge pages: page faults are otherwise a third of a short run.
 #include <mimalloc.h>
 
+#include <cerrno>
+
+#include "kube/text.hpp"
+
 namespace {
 
-void use_huge_pages() { mi_option_enable(mi_option_large_os_pages); }
+// mimalloc's `new` does not call the handler of std::set_new_handler, and would abort.
+void on_error(int error, void* /*argument*/) {
+  if (error == ENOMEM) ecache::kube::out_of_memory();
+}
+
+void configure() {
+  mi_option_enable(mi_option_large_os_pages);
+  mi_register_error(on_error, nullptr);
+}
 
 // Runs before the libraries' constructors, whose first allocation maps the memory that a short run lives in.
-[[gnu::used, gnu::section(".preinit_array")]] void (*const kAtStart)() = use_huge_pages;
+[[gnu::used, gnu::section(".preinit_array")]] void (*const kAtStart)() = configure;
 
 }  // namespace

@@ -63,6 +63,7 @@ int run(int argc, char** argv) {
 }  // namespace ecache::cli
 
 int main(int argc, char** argv) {
+  std::set_new_handler(ecache::kube::out_of_memory);
   try {
     return ecache::cli::run(argc, argv);
   } catch (const std::exception& error) {

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <bit>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 
@@ -60,15 +62,26 @@ std::string Field::path_from(const Field& root) const {
   for (auto at = all.begin(), end = all.end(); at != end; ++at) {
     if (at.key_length() != key.size() || (*at.key_c_str() | ' ') != (key[0] | ' ')) continue;
     const Field value(at.value(), typed_);
-    if (at.key() != key) {
-      if (typed_ && same_but_for_case(key, at.key())) value.fail(fmt::format("must be spelled {}", key));
-    } else if (found.missing_.empty()) {
-      value.fail("is given twice; is a --- or a - missing before it?");
-    } else {
-      found = value;
+    if (at.key() == key) {
+      found = value;  // The search goes on, since the last of two equal keys counts.
+    } else if (typed_ && same_but_for_case(key, at.key())) {
+      value.fail(fmt::format("must be spelled {}", key));
     }
   }
   return found;
+}
+
+[[gnu::flatten]] Field::Entries Field::entries() const {
+  Entries all;
+  for (const auto [key, value] : members()) all.emplace_back(key, value);
+  // kubectl writes keys in order, which shows at a glance that none is repeated.
+  if (std::ranges::adjacent_find(all, std::greater_equal(), &Entries::value_type::first) == all.end()) return all;
+  boost::unordered_flat_set<std::string_view> later(all.size());
+  Entries kept;
+  for (auto entry = all.rbegin(); entry != all.rend(); ++entry) {
+    if (later.insert(entry->first).second) kept.push_back(*entry);
+  }
+  return {kept.rbegin(), kept.rend()};
 }
 
 Field Field::at_most(std::size_t entries) const {
@@ -82,18 +95,19 @@ std::string_view Field::view() const {
   return value_.get_string().value_unsafe();
 }
 
-std::string Field::text() const {
+std::string Field::spelling() const {
   if (!present_ || value_.is_string()) return std::string(view());
   if (value_.type() == simdjson::dom::element_type::DOUBLE) return fmt::to_string(double(value_));
   return value_.is_number() || value_.is_bool() ? simdjson::minify(value_) : std::string(view());
 }
 
-Symbol Field::symbol() const {
-  if (!present_ || value_.is_string()) return Symbol(view());
-  // JSON does not keep 1.10 apart from 1.1.
-  if (value_.type() == simdjson::dom::element_type::DOUBLE) fail("must be text; put the number in quotes");
-  return Symbol(text());
+std::string Field::text() const {
+  // What was written is lost: 1.10 is now 1.1, and YAML's 010 is 8.
+  if (present_ && value_.type() == simdjson::dom::element_type::DOUBLE) fail("must be text; put the number in quotes");
+  return spelling();
 }
+
+Symbol Field::symbol() const { return value_.is_string() ? Symbol(view()) : Symbol(text()); }
 
 Symbol Field::name() const {
   Symbol name = symbol();
@@ -103,7 +117,7 @@ Symbol Field::name() const {
 
 bool Field::flag() const {
   if (!present_ || value_.is_bool()) return present_ && bool(value_);
-  const std::string word = text();
+  const std::string word = spelling();
   const auto is = [&](std::string_view spelling) { return same_but_for_case(spelling, word); };
   if (std::ranges::any_of(std::array{"true", "yes", "on", "y"}, is)) return true;
   if (std::ranges::any_of(std::array{"false", "no", "off", "n"}, is)) return false;
@@ -112,14 +126,15 @@ bool Field::flag() const {
 
 std::int64_t Field::integer(std::int64_t fallback, std::int64_t least, std::int64_t most) const {
   if (!present_) return fallback;
-  const std::string word = value_.is_int64() ? "" : text();
-  if (word.size() > 1 && word[0] == '0' && std::isdigit(word[1]) != 0) {
-    fail(fmt::format("{} could be decimal or octal; leave out the leading zero", word));
-  }
-  const auto number = value_.is_int64() ? std::int64_t(value_)
-                                        : whole_number(word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0)));
+  const std::string word = value_.is_int64() ? "" : spelling();
+  std::optional<std::int64_t> number = value_.is_int64() ? std::int64_t(value_) : whole_number(word);
+  // Quotes kept this from being octal, and an API server takes no number in quotes.
+  if (word.starts_with('0') && number > 9) fail(fmt::format("{} could be decimal or octal; leave out the zero", word));
+  const std::optional<double> real = number ? std::nullopt : parsed<double>(word);
+  // kubectl sends 2.0 and 1e3 as whole numbers.
+  if (real && std::abs(*real) < 1e18 && *real == std::trunc(*real)) number = static_cast<std::int64_t>(*real);
   if (!number || *number < least || *number > most) {
-    fail(fmt::format("{} is not a whole number from {} to {}", json_string(text()), least, most));
+    fail(fmt::format("{} is not a whole number from {} to {}", json_string(spelling()), least, most));
   }
   return *number;
 }

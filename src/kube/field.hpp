@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <boost/config.hpp>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -45,7 +46,7 @@ class Field {
 
   // An absent field reads as empty, or as the fallback.
   std::string_view view() const;
-  std::string text() const;  // Also of a number or a flag, as people leave the quotes off.
+  std::string text() const;  // Also of a whole number or a flag, as people leave the quotes off.
   Symbol symbol() const;
   Symbol name() const;  // Text that must be there.
   std::string json() const { return present_ ? simdjson::minify(value_) : "null"; }
@@ -65,9 +66,10 @@ class Field {
     for (const simdjson::dom::element item : simdjson::dom::array(value_)) visit(Field(item, typed_));
   }
 
+  // Of two equal keys only the last counts, as for kubectl.
   void each_entry(const auto& visit) const {
     if (!present_) return;
-    for (const auto [key, value] : members()) visit(key, Field(value, typed_));
+    for (const auto& [key, value] : entries()) visit(key, Field(value, typed_));
   }
 
   auto list(const auto& read) const {
@@ -84,6 +86,10 @@ class Field {
   std::string path_from(const Field& root) const;
 
  private:
+  using Entries = boost::container::small_vector<std::pair<std::string_view, simdjson::dom::element>, 16>;
+
+  Entries entries() const;
+  std::string spelling() const;  // Of any scalar.
   Field member(std::string_view key) const;
   simdjson::dom::object members() const {
     if (!value_.is_object()) fail("must be a mapping of keys to values");

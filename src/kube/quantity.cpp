@@ -37,7 +37,7 @@ std::int64_t in_units(Milli amount, int thousandths_a_unit) {
 
 Milli Field::quantity() const {
   if (!present_) return 0;
-  const std::string written = text();
+  const std::string written = spelling();
   std::string_view rest = written;
   while (rest.starts_with(' ')) rest.remove_prefix(1);
   while (rest.ends_with(' ')) rest.remove_suffix(1);

@@ -1,8 +1,11 @@
 #include "kube/files/document.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
+#include <boost/locale/encoding_utf.hpp>
+#include <cstring>
 #include <optional>
 #include <system_error>
 
@@ -16,8 +19,20 @@ constexpr std::size_t kMaxBytes = std::size_t{2} << 30U;
 
 [[noreturn]] void fail_with_errno() { throw InputError(std::generic_category().message(errno)); }
 
-void check_size(std::size_t bytes) {
-  if (bytes > kMaxBytes) throw InputError("larger than the limit of 2 GiB; split it into several files");
+void check_depth(simdjson::error_code error) {
+  if (error == simdjson::DEPTH_ERROR) throw InputError("nested more than the limit of 1024 levels");
+}
+
+// As Windows PowerShell saves a command's output. The byte order mark says which half of a unit comes first.
+std::string from_utf16(const std::string& bytes) {
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), units.size() * 2);
+  if (units[0] != u'\uFEFF') swab(bytes.data(), units.data(), std::ssize(units) * 2);
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    throw InputError("is not valid UTF-16; save it as UTF-8");
+  }
 }
 
 // The array of a stream's values, if that is what the text is.
@@ -26,6 +41,7 @@ std::optional<std::string> json_stream_to_array(simdjson::dom::parser& parser, c
   if (parser.parse_many(text, text.size()).get(stream) != simdjson::SUCCESS) return std::nullopt;
   std::string array = "[";
   for (auto value : stream) {
+    check_depth(value.error());
     if (!value.is_object() && !value.is_array()) return std::nullopt;
     array += simdjson::minify(value.value_unsafe()) + ',';
   }
@@ -35,6 +51,10 @@ std::optional<std::string> json_stream_to_array(simdjson::dom::parser& parser, c
 
 }  // namespace
 
+void check_size(std::size_t bytes) {
+  if (bytes > kMaxBytes) throw InputError("larger than the limit of 2 GiB; split it into several files");
+}
+
 File open_file(const std::string& path) {
   File file =
       path == "-" ? File(stdin, [](std::FILE*) { return 0; }) : File(std::fopen(path.c_str(), "rb"), std::fclose);
@@ -42,20 +62,36 @@ File open_file(const std::string& path) {
   return file;
 }
 
-void read_rest(std::FILE* file, std::string& bytes) {
-  if (struct stat status{}; fstat(fileno(file), &status) == 0) {
+std::string read_all(const std::string& path) {
+  const File file = open_file(path);
+  std::string bytes;
+  if (struct stat status{}; fstat(fileno(file.get()), &status) == 0) {
     check_size(status.st_size);
     bytes.reserve(status.st_size + simdjson::SIMDJSON_PADDING);
   }
   std::array<char, 1U << 16U> buffer;
-  while (std::feof(file) == 0 && std::ferror(file) == 0) {
-    const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file);
-    check_size(bytes.append(buffer.data(), size).size());
+  while (std::feof(file.get()) == 0) {
+    const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get());
+    if (std::ferror(file.get()) != 0) fail_with_errno();
+    check_size(bytes.size() + size);
+    bytes.append(buffer.data(), size);
+  }
+  return bytes;
+}
+
+bool read_line(std::FILE* file, std::string& text) {
+  const std::size_t before = text.size();
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has the file.
+  for (int byte = 0; byte != '\n' && (byte = getc_unlocked(file)) != EOF;) {
+    check_size(text.size() + 1);
+    text += static_cast<char>(byte);
   }
   if (std::ferror(file) != 0) fail_with_errno();
+  return text.size() > before;
 }
 
 std::unique_ptr<simdjson::dom::document> parse(std::string bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   auto document = std::make_unique<simdjson::dom::document>();
   simdjson::dom::parser parser;
@@ -68,6 +104,7 @@ std::unique_ptr<simdjson::dom::document> parse(std::string bytes) {
   }
   bytes = array ? *std::move(array) : yaml_to_json(bytes);
   const simdjson::error_code error = parser.parse_into_document(*document, bytes).error();
+  check_depth(error);
   if (error != simdjson::SUCCESS) throw InputError(simdjson::error_message(error));
   return document;
 }

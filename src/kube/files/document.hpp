@@ -14,8 +14,10 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 inline std::string shown(const std::string& path) { return path == "-" ? "standard input" : path; }
 
 // "-" is standard input. These throw InputError, without the name of the file.
+void check_size(std::size_t bytes);
 File open_file(const std::string& path);
-void read_rest(std::FILE* file, std::string& bytes);
+std::string read_all(const std::string& path);
+bool read_line(std::FILE* file, std::string& text);  // Appends one, and returns whether there was one.
 
 // A JSON value as it is. A stream of JSON values, or of YAML documents, as an array of them.
 std::unique_ptr<simdjson::dom::document> parse(std::string bytes);

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
+#include <set>
 
 #include "kube/files/document.hpp"
 #include "kube/shape.hpp"
@@ -15,21 +16,44 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A folder's JSON and YAML files at any depth, by name, leaving out what is hidden.
-std::vector<std::string> files_in(const std::string& path) {
-  if (std::error_code unreadable; path == "-" || !fs::is_directory(path, unreadable)) return {path};
-  std::vector<std::string> files;
-  for (fs::recursive_directory_iterator at(path), end; at != end; ++at) {
-    const std::string extension = boost::to_lower_copy(at->path().extension().string());
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (!at->is_directory() && contains(std::array{".json", ".jsonl", ".yaml", ".yml"}, extension)) {
-      files.push_back(at->path());
+// A file in a folder is taken for Kubernetes objects if it has two of these keys. One is not enough: Chart.yaml has an
+// apiVersion, and many a values.yaml has a kind.
+constexpr std::array<std::string_view, 6> kObjectKeys{"apiVersion", "kind", "metadata", "spec", "status", "items"};
+
+bool looks_like_objects(const Field& value) {
+  bool any = false;
+  if (value.is_list()) value.each([&](const Field& item) { any = any || looks_like_objects(item); });
+  if (!value.is_mapping()) return any;
+  const auto keys = std::ranges::count_if(kObjectKeys, [&](std::string_view key) { return bool(value[key]); });
+  return keys >= 2 || value["kind"].json().ends_with("List\"") || looks_like_objects(value["items"]) ||
+         looks_like_objects(value["object"]);
+}
+
+// The same for text that does not parse.
+bool mentions_objects(std::string text) {
+  std::erase(text, '\0');  // What is left of UTF-16 or UTF-32 has the keys in ASCII.
+  const auto mentioned = [&](std::string_view key) {
+    return text.find(std::string(key) + ':') != std::string::npos || text.find(json_string(key)) != std::string::npos;
+  };
+  return std::ranges::count_if(kObjectKeys, mentioned) >= 2;
+}
+
+// Adds a folder's JSON and YAML files at any depth, leaving out what is hidden. `seen` has the real paths so far, since
+// links may lead to a place twice, or in a circle.
+void find_files(const fs::path& folder, std::set<fs::path>& seen, std::vector<std::string>& found, Files& files) {
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    if (path.filename().string().starts_with('.')) continue;
+    std::error_code broken;  // A broken link with the name of a manifest is reported when it is opened.
+    const fs::file_status status = fs::status(path, broken);
+    const std::string extension = boost::to_lower_copy(path.extension().string());
+    const bool readable = contains(std::array{".json", ".jsonl", ".yaml", ".yml"}, extension) && !fs::is_other(status);
+    if (!readable && !fs::is_directory(status)) {
+      ++files.skipped;
+    } else if (broken || seen.insert(fs::canonical(path)).second) {
+      if (fs::is_directory(status)) find_files(path, seen, found, files);
+      if (!fs::is_directory(status)) found.push_back(path);
     }
   }
-  if (files.empty()) throw InputError(fmt::format("{}: the folder has no .json or .yaml file", path));
-  std::ranges::sort(files);
-  return files;
 }
 
 // Finds the objects in a document, and returns whether it has an object or a list of them. `item.kind` is what a
@@ -45,8 +69,9 @@ bool collect(Item item, std::vector<Item>& items) {
     item.object = object.typed(!is_stored(object));
     if (const Field kind = object["kind"]) item.kind = kind.view();
     const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
+    // A custom kind may end in List, and so does an API server's list of its resources.
     const bool named =
-        item.kind.ends_with("List") && item.kind != "List" && object["metadata"]["name"];  // A custom kind.
+        item.kind.ends_with("List") && item.kind != "List" && (object["metadata"]["name"] || object["groupVersion"]);
     if (!named && ((may_list && object["items"].is_list()) || (item.kind.ends_with("List") && !object["spec"]))) {
       check_shape("List", object);
       const std::string_view implied = item.kind.substr(0, item.kind.size() - 4);
@@ -62,17 +87,33 @@ bool collect(Item item, std::vector<Item>& items) {
 }
 
 // Returns whether the file holds anything.
-bool read_file(const std::string& path, Files& files) {
-  Source& source = *files.sources.emplace_back(std::make_unique<Source>(Source{shown(path), {}}));
+bool read_file(const std::string& path, bool in_folder, Files& files) {
+  auto source = std::make_unique<Source>(Source{shown(path), {}});
+  bool opened = false;
   try {
-    std::string bytes;
-    read_rest(open_file(path).get(), bytes);
+    std::string bytes = read_all(path);
+    opened = true;
     files.bytes += bytes.size();
-    source.document = parse(std::move(bytes));
+    source->document = parse(std::move(bytes));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", source.name, error.what()));
+    if (in_folder && opened && !mentions_objects(read_all(path))) return false;
+    throw InputError(fmt::format("{}: {}", source->name, error.what()));
   }
-  return collect({&source, "", Field(source.document->root())}, files.items);
+  const Field root(source->document->root());
+  if (in_folder && !looks_like_objects(root)) return false;
+  return collect({files.sources.emplace_back(std::move(source)).get(), "", root}, files.items);
+}
+
+bool read_folder(const std::string& path, Files& files) {
+  std::set<fs::path> seen{fs::canonical(path)};
+  std::vector<std::string> found;
+  find_files(path, seen, found, files);
+  if (found.empty()) throw InputError(fmt::format("{}: the folder has no .json or .yaml file", path));
+  std::ranges::sort(found);
+  std::size_t read = 0;
+  for (const std::string& file : found) read += read_file(file, true, files) ? 1 : 0;
+  files.skipped += found.size() - read;
+  return read > 0;
 }
 
 }  // namespace
@@ -86,8 +127,9 @@ void blame(const Item& item, const BadField& fault) {
 Files read_files(const std::vector<std::string>& paths) {
   Files files;
   for (const std::string& path : paths) {
-    bool any = false;
-    for (const std::string& file : files_in(path)) any |= read_file(file, files);
+    std::error_code unreadable;
+    const bool folder = path != "-" && fs::is_directory(path, unreadable);
+    const bool any = folder ? read_folder(path, files) : read_file(path, false, files);
     if (!any) throw InputError(fmt::format("{}: holds no Kubernetes object", shown(path)));
   }
   return files;

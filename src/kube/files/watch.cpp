@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/trim.hpp>
+#include <utility>
+
 #include "kube/decode.hpp"
 #include "kube/files/document.hpp"
 #include "kube/text.hpp"
@@ -9,16 +12,12 @@
 namespace ecache::kube {
 namespace {
 
-constexpr std::size_t kMaxEventBytes = std::size_t{64} << 20U;
-
-// Appends a line, or as much of it as the limit allows. Returns whether there was one.
-bool read_line(std::FILE* file, std::string& text) {
-  const std::size_t before = text.size();
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has the file.
-  for (int byte = 0; byte != '\n' && text.size() <= kMaxEventBytes && (byte = getc_unlocked(file)) != EOF;) {
-    text += static_cast<char>(byte);
-  }
-  return text.size() > before;
+// Refuses a line that cannot be the first of an event, of a list of them or of a YAML stream, with or without a byte
+// order mark. A warning would pass for YAML, and so be reported only when the input ends.
+void check_beginning(std::string_view line) {
+  if (contains(std::string_view("{[-#%.&\"'\xEF\xFE\xFF"), line[0])) return;
+  if (line.starts_with("type") || line.starts_with("object")) return;
+  throw InputError(json_string(line.substr(0, 80)) + " begins no watch event; see kubectl's --output-watch-events");
 }
 
 }  // namespace
@@ -60,24 +59,32 @@ void read_events(const std::string& path, const std::function<void(const Event&)
   try {
     const File file = open_file(path);
     simdjson::dom::parser parser;
-    std::string text;
-    for (std::size_t start = 0; read_line(file.get(), text); start = text.size()) {
-      // An event is one line, or else ends at a brace in the first column.
-      const std::size_t last = std::string_view(text).substr(start).find_last_not_of(" \t\r\n");
-      if (last == std::string::npos && start == 0) text.clear();
-      if (last == std::string::npos || text[start + last] != '}' || (start > 0 && text[start] != '}')) continue;
+    std::string text;  // The lines of an event that has not ended.
+    const auto take_text = [&] { take(Field(parse(std::exchange(text, ""))->root())); };
+    bool json = false;  // Whether `text` began with a brace.
+    for (std::string line; read_line(file.get(), line); line.clear()) {
+      const std::string_view words = boost::trim_copy(std::string_view(line));
+      const bool first = text.empty();
+      if (first && words.empty()) continue;
       simdjson::dom::element event;
-      if (parser.parse(text).get(event) == simdjson::SUCCESS) {
+      const auto error = line[0] == '{' ? parser.parse(line).get(event) : simdjson::EMPTY;
+      // A line that is a whole event ends whatever came before it, unless the input is one list that holds it.
+      const bool in_list = number == 1 && text.starts_with('[');
+      if (error == simdjson::SUCCESS && (first || (!in_list && Field(event)["object"]))) {
+        if (!first) take_text();
         take(Field(event));
-      } else if (text.starts_with('{') || text.starts_with("\xEF\xBB\xBF{")) {
-        take(Field(parse(text)->root()));
-      } else {
-        break;
+        continue;
       }
-      text.clear();
+      if (first) check_beginning(words);
+      if (first) json = words.starts_with('{') || words.starts_with("\xEF\xBB\xBF{");
+      check_size(text.size() + line.size());
+      text += line;
+      // JSON over several lines ends at a brace in the first column. YAML has no end but that of the input.
+      const bool closed = words.ends_with('}') && (first || line[0] == '}');
+      const bool cut = first && (error == simdjson::UNCLOSED_STRING || error == simdjson::UNESCAPED_CHARS);
+      if (json && (closed || cut)) take_text();
     }
-    read_rest(file.get(), text);  // Whatever else it is, YAML for one, is read whole.
-    take(Field(parse(std::move(text))->root()));
+    take_text();
     if (number == 1 && path != "-") throw InputError("is missing; the file holds no event");
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: event {}: {}", shown(path), number, error.what()));

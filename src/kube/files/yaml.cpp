@@ -1,31 +1,30 @@
 #include "kube/files/yaml.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 #include <yaml.h>
 
-#include <set>
+#include <algorithm>
 #include <unordered_map>
+#include <vector>
 
+#include "kube/files/scalar.hpp"
 #include "kube/text.hpp"
 
 namespace ecache::kube {
 namespace {
 
 constexpr int kMaxDepth = 200;
-constexpr std::size_t kMaxAliasBytes = std::size_t{256} << 20U;
 
-std::string_view view(const yaml_char_t* text, std::size_t size) { return {reinterpret_cast<const char*>(text), size}; }
-std::string name_of(const yaml_char_t* anchor) {
-  return anchor == nullptr ? "" : reinterpret_cast<const char*>(anchor);
-}
+// Aliases may make a file this many times longer, within these bounds.
+constexpr std::size_t kAliasGrowth = 100, kLeastAliasMiB = 16, kMostAliasMiB = 256;
+
+std::string_view name_of(const yaml_char_t* name) { return name == nullptr ? "" : reinterpret_cast<const char*>(name); }
 
 class Converter {
  public:
-  explicit Converter(std::string_view yaml) {
+  explicit Converter(std::string_view yaml)
+      : yaml_(yaml), alias_mib_(std::clamp((yaml.size() * kAliasGrowth) >> 20U, kLeastAliasMiB, kMostAliasMiB)) {
     out_.reserve(yaml.size() + yaml.size() / 4);
-    yaml_parser_initialize(&parser_);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
   }
   Converter(const Converter&) = delete;
   Converter& operator=(const Converter&) = delete;
@@ -35,38 +34,80 @@ class Converter {
   }
 
   std::string stream() && {
-    next();
+    start();
     out_ = '[';
-    while (next() != YAML_STREAM_END_EVENT) {
+    while (event_.type != YAML_STREAM_END_EVENT) {
       const bool braces =
           next() == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
       node(0);
       out_ += ',';
+      const yaml_mark_t end = event_.end_mark;
       next();
-      if (braces) parser_.state = YAML_PARSE_IMPLICIT_DOCUMENT_START_STATE;  // JSON has no --- between its values.
+      if (!braces) {
+        next();
+      } else if (!try_next()) {
+        // JSON has no --- between its values, so the rest is read as a stream of its own.
+        yaml_ = from(end);
+        origin_ = in_file(end);
+        start();
+      }
     }
     close(']');
     return std::move(out_);
   }
 
  private:
-  yaml_event_type_t next() {
-    yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
-    if (parser_.error == YAML_READER_ERROR) {
-      throw InputError(fmt::format("byte {}: {}; save it as UTF-8", parser_.problem_offset, parser_.problem));
-    }
-    if (std::string_view(parser_.problem).ends_with("cannot start any token")) {
-      const std::string_view found = view(parser_.buffer.pointer, 1);
-      fail(parser_.problem_mark, found == "\t" ? "a tab; YAML is indented with spaces"
-                                               : fmt::format("neither JSON nor YAML allows {} here", found));
-    }
-    fail(parser_.problem_mark,
-         parser_.context == nullptr ? parser_.problem : fmt::format("{} {}", parser_.problem, parser_.context));
+  // Goes to the first document of `yaml_`.
+  void start() {
+    yaml_parser_delete(&parser_);
+    if (yaml_parser_initialize(&parser_) == 0) out_of_memory();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml_.data()), yaml_.size());
+    next();
+    next();
   }
 
-  [[noreturn]] static void fail(const yaml_mark_t& at, std::string_view why) {
-    throw InputError(fmt::format("line {}, column {}: {}", at.line + 1, at.column + 1, why));
+  bool try_next() {
+    yaml_event_delete(&event_);
+    return yaml_parser_parse(&parser_, &event_) != 0;
+  }
+
+  yaml_event_type_t next() {
+    if (try_next()) return event_.type;
+    if (parser_.problem == nullptr) out_of_memory();
+    if (parser_.error == YAML_READER_ERROR) {
+      const auto line = origin_.line + std::ranges::count(yaml_.substr(0, parser_.problem_offset), '\n') + 1;
+      throw InputError(fmt::format("line {}: {}; save it as UTF-8", line, parser_.problem));
+    }
+    fail(parser_.problem_mark, problem());
+  }
+
+  // libyaml's words, unless the cause is one that they hide.
+  std::string problem() const {
+    const std::string_view rest = from(parser_.problem_mark), before = yaml_.substr(0, yaml_.size() - rest.size());
+    std::string words = parser_.problem;
+    if (words.ends_with("cannot start any token")) {
+      if (rest.starts_with('\t')) return "a tab; YAML is indented with spaces";
+      return fmt::format("neither JSON nor YAML allows {} here", rest.substr(0, 1));
+    }
+    if (parser_.context != nullptr) words += fmt::format(" {}", parser_.context);
+    if (before.find(":\u00A0") != std::string::npos) words += "; a colon is followed by a non-breaking space";
+    if (before.find(" // ") != std::string::npos || before.starts_with("//")) words += "; // begins no comment";
+    return words;
+  }
+
+  // The text from a mark on. A mark counts characters, and in UTF-8 a byte 10xxxxxx begins none.
+  std::string_view from(const yaml_mark_t& mark) const {
+    std::size_t characters = 0;
+    const auto at_mark = [&](unsigned char byte) { return byte >> 6U != 2 && characters++ == mark.index; };
+    return {std::ranges::find_if(yaml_, at_mark), yaml_.end()};
+  }
+
+  yaml_mark_t in_file(const yaml_mark_t& mark) const {
+    return {0, origin_.line + mark.line, mark.column + (mark.line == 0 ? origin_.column : 0)};
+  }
+
+  [[noreturn]] void fail(const yaml_mark_t& at, std::string_view why) const {
+    throw InputError(fmt::format("line {}, column {}: {}", in_file(at).line + 1, in_file(at).column + 1, why));
   }
 
   void close(char bracket) {
@@ -74,9 +115,25 @@ class Converter {
     out_ += bracket;
   }
 
-  bool plain(std::string_view text) const {
-    return event_.type == YAML_SCALAR_EVENT && event_.data.scalar.plain_implicit != 0 &&
-           view(event_.data.scalar.value, event_.data.scalar.length) == text;
+  std::string_view scalar_text() const {
+    if (event_.type != YAML_SCALAR_EVENT) return "";
+    return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
+  }
+
+  // Whether the scalar's spelling or its tag may make it something other than text.
+  bool unquoted() const {
+    const std::string_view tag = name_of(event_.data.scalar.tag);
+    if (tag.empty()) return event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    return tag.starts_with("tag:yaml.org,2002:") && tag != YAML_STR_TAG;
+  }
+
+  void scalar(bool is_key) {
+    std::optional<std::string> json;
+    if (unquoted()) json = is_key ? unquoted_key(scalar_text()) : unquoted_value(scalar_text());
+    // No field that scheduling reads is written in base 64. As a list, one that is will be refused.
+    if (name_of(event_.data.scalar.tag) == "tag:yaml.org,2002:binary") json = "[]";
+    if (json) out_ += *json;
+    if (!json) append_json_string(out_, scalar_text());
   }
 
   // Writes the node that begins with the present event.
@@ -86,15 +143,11 @@ class Converter {
       alias();
       return;
     }
-    const std::size_t start = out_.size();
+    const std::size_t begin = out_.size();
     std::string anchor;
     if (event_.type == YAML_SCALAR_EVENT) {
       anchor = name_of(event_.data.scalar.anchor);
-      if (!is_key && (plain("") || plain("~") || plain("null") || plain("Null") || plain("NULL"))) {
-        out_ += "null";
-      } else {
-        append_json_string(out_, view(event_.data.scalar.value, event_.data.scalar.length));
-      }
+      scalar(is_key);
     } else if (event_.type == YAML_SEQUENCE_START_EVENT) {
       anchor = name_of(event_.data.sequence_start.anchor);
       for (out_ += '['; next() != YAML_SEQUENCE_END_EVENT; out_ += ',') node(depth + 1);
@@ -103,63 +156,75 @@ class Converter {
       anchor = name_of(event_.data.mapping_start.anchor);
       mapping(depth);
     }
-    if (!anchor.empty()) anchors_[anchor] = copied(out_.substr(start));
+    if (!anchor.empty()) anchors_[anchor] = copied(std::string_view(out_).substr(begin));
   }
 
   void alias() {
-    const std::string name = name_of(event_.data.alias.anchor);
+    const std::string name(name_of(event_.data.alias.anchor));
     const auto anchor = anchors_.find(name);
     if (anchor == anchors_.end()) fail(event_.start_mark, fmt::format("the alias *{} has no anchor before it", name));
     out_ += copied(anchor->second);
   }
 
-  std::string copied(std::string text) {
+  std::string_view copied(std::string_view text) {
     copied_ += text.size();
-    if (copied_ > kMaxAliasBytes) fail(event_.start_mark, "anchors and aliases expand to over 256 MiB");
-    return text;
+    if (copied_ <= alias_mib_ << 20U) return text;
+    fail(event_.start_mark, fmt::format("anchors and aliases expand past this file's limit of {} MiB", alias_mib_));
   }
 
   void mapping(int depth) {
-    const std::size_t start = out_.size();
     const yaml_mark_t mark = event_.start_mark;
-    bool merges = false;
-    for (out_ += '{'; next() != YAML_MAPPING_END_EVENT; out_ += ',') {
-      merges |= plain("<<");
+    int kinds = 0, objects = 0;
+    bool whole_object = depth == 0;
+    for (out_ += '{'; next() != YAML_MAPPING_END_EVENT;) {
+      if (scalar_text() == "<<" && unquoted()) {
+        merge(depth + 1);
+        continue;
+      }
+      // The last of two equal keys counts, which would lose the first of two objects or events that ran together.
+      kinds += scalar_text() == "kind" ? 1 : 0;
+      objects += scalar_text() == "object" ? 1 : 0;
+      whole_object |= scalar_text() == "metadata";
+      if ((kinds > 1 && whole_object) || (objects > 1 && depth <= 1)) {
+        fail(event_.start_mark,
+             fmt::format("{} is given twice; is a --- or a - missing?", kinds > 1 ? "kind" : "object"));
+      }
       const std::size_t key = out_.size();
       node(depth + 1, true);
       if (out_[key] != '"') fail(mark, "a key is not text; is this a template that was not rendered?");
       out_ += ':';
       next();
       node(depth + 1);
+      out_ += ',';
     }
     close('}');
-    if (merges) merge(start, mark);
   }
 
-  // Rewrites the mapping that begins at `start`. Its own keys win, then those of the earlier merged mappings.
-  void merge(std::size_t start, const yaml_mark_t& mark) {
-    const simdjson::dom::object own = json_.parse(copied(out_.substr(start)));
-    out_.resize(start + 1);
-    std::set<std::string_view> seen;
-    const auto take = [&](simdjson::dom::element from, bool always) {
-      if (!from.is_object()) fail(mark, "<< must be given a mapping, or a list of them");
-      for (const auto [key, value] : simdjson::dom::object(from)) {
-        if (key != "<<" && (seen.insert(key).second || always))
-          out_ += json_string(key) + ':' + simdjson::minify(value) + ',';
-      }
+  // Writes the entries of the value of `<<` in its place, so they replace the keys before it and yield to those after
+  // it. Of a list of mappings the first wins, so it is written last.
+  void merge(int depth) {
+    std::vector<std::string> merged;
+    const auto take = [&] {
+      const std::size_t begin = out_.size();
+      node(depth);
+      if (out_[begin] != '{') fail(event_.start_mark, "<< must be given a mapping, or a list of them");
+      if (out_[begin + 1] != '}') merged.push_back(out_.substr(begin + 1, out_.size() - begin - 2) + ',');
+      out_.resize(begin);
     };
-    take(json_.doc.root(), true);
-    for (const auto [key, value] : own) {
-      if (key == "<<" && !value.is_array()) take(value, false);
-      if (key != "<<" || !value.is_array()) continue;
-      for (const simdjson::dom::element item : simdjson::dom::array(value)) take(item, false);
+    if (next() == YAML_SEQUENCE_START_EVENT) {
+      while (next() != YAML_SEQUENCE_END_EVENT) take();
+    } else {
+      take();
     }
-    close('}');
+    std::ranges::reverse(merged);
+    for (const std::string& entries : merged) out_ += entries;
   }
 
+  std::string_view yaml_;  // What the parser reads,
+  yaml_mark_t origin_{};   // and where in the file that begins.
+  std::size_t alias_mib_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
-  simdjson::dom::parser json_;
   std::string out_;
   std::unordered_map<std::string, std::string> anchors_;
   std::size_t copied_ = 0;
