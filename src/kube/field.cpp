@@ -56,32 +56,34 @@ std::string Field::path_from(const Field& root) const {
 // The hottest function of reading, with all of simdjson's steps inlined.
 [[gnu::flatten]] Field Field::member(std::string_view key) const {
   const simdjson::dom::object all = members();
-  Field found = *this;
-  found.present_ = false;
-  found.missing_ = key;
-  for (auto at = all.begin(), end = all.end(); at != end; ++at) {
+  const auto end = all.end();
+  auto found = end;
+  for (auto at = all.begin(); at != end; ++at) {
     if (at.key_length() != key.size() || (*at.key_c_str() | ' ') != (key[0] | ' ')) continue;
-    const Field value(at.value(), typed_);
     if (at.key() == key) {
-      found = value;  // The search goes on, since the last of two equal keys counts.
+      found = at;  // The search goes on, since the last of two equal keys counts.
     } else if (typed_ && same_but_for_case(key, at.key())) {
-      value.fail(fmt::format("must be spelled {}", key));
+      Field(at.value()).fail(fmt::format("must be spelled {}", key));
     }
   }
-  return found;
+  return found != end ? Field(found.value(), typed_) : Field(value_, key, typed_);
 }
 
 [[gnu::flatten]] Field::Entries Field::entries() const {
   Entries all;
-  for (const auto [key, value] : members()) all.emplace_back(key, value);
-  // kubectl writes keys in order, which shows at a glance that none is repeated.
-  if (std::ranges::adjacent_find(all, std::greater_equal(), &Entries::value_type::first) == all.end()) return all;
+  bool may_repeat = false;  // Comparing all pairs is the quickest check, while they are few.
+  for (const auto [key, value] : members()) {
+    may_repeat = may_repeat || all.size() > 32 || std::ranges::count(all, key, &Entries::value_type::first) > 0;
+    all.emplace_back(key, value);
+  }
+  if (!may_repeat) return all;
   boost::unordered_flat_set<std::string_view> later(all.size());
   Entries kept;
   for (auto entry = all.rbegin(); entry != all.rend(); ++entry) {
     if (later.insert(entry->first).second) kept.push_back(*entry);
   }
-  return {kept.rbegin(), kept.rend()};
+  all.assign(kept.rbegin(), kept.rend());
+  return all;
 }
 
 Field Field::at_most(std::size_t entries) const {

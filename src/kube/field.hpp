@@ -88,6 +88,9 @@ class Field {
  private:
   using Entries = boost::container::small_vector<std::pair<std::string_view, simdjson::dom::element>, 16>;
 
+  Field(simdjson::dom::element parent, std::string_view missing, bool typed)
+      : value_(parent), missing_(missing), present_(false), typed_(typed) {}
+
   Entries entries() const;
   std::string spelling() const;  // Of any scalar.
   Field member(std::string_view key) const;

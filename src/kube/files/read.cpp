@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 #include <set>
 
@@ -68,7 +67,8 @@ bool collect(Item item, std::vector<Item>& items) {
   within(item, [&] {
     item.object = object.typed(!is_stored(object));
     if (const Field kind = object["kind"]) item.kind = kind.view();
-    const bool may_list = item.kind.empty() || boost::iends_with(item.kind, "List", std::locale::classic());
+    const bool may_list =
+        item.kind.empty() || item.kind.ends_with("List") || item.kind.ends_with("list") || item.kind.ends_with("LIST");
     // A custom kind may end in List, and so does an API server's list of its resources.
     const bool named =
         item.kind.ends_with("List") && item.kind != "List" && (object["metadata"]["name"] || object["groupVersion"]);
@@ -79,7 +79,7 @@ bool collect(Item item, std::vector<Item>& items) {
     } else if (item.kind.empty()) {
       object["kind"].fail("is missing");
     } else {
-      item.named = object["metadata"].is_mapping() && object["metadata"]["name"];
+      item.named = static_cast<bool>(object["metadata"]["name"]);
       items.push_back(item);
     }
   });

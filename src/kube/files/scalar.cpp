@@ -13,8 +13,9 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
+// The number that the text spells. Nothing for a plain whole number such as 12, which needs no rewriting.
 std::optional<double> number_in(std::string_view text) {
-  if (text.empty() || !contains(std::string_view("+-.0123456789"), text[0])) return std::nullopt;
+  if (text.empty() || text[0] > '9' || (text[0] > '0' && whole_number(text))) return std::nullopt;
   const double sign = text[0] == '-' ? -1 : 1;
   std::string digits(text.substr(text[0] == '-' || text[0] == '+' ? 1 : 0));
   std::erase(digits, '_');
@@ -34,8 +35,8 @@ std::optional<std::string> unquoted_value(std::string_view text) {
   if (contains(Words{"", "~", "null", "Null", "NULL"}, text)) return "null";
   const std::optional<double> number = number_in(text);
   if (!number) return std::nullopt;
-  // kubectl keeps a whole number exact, and rounds a fraction to a double.
-  const bool rounded = text.size() > std::numeric_limits<double>::digits10 && !whole_number(text);
+  // kubectl rounds it to a double.
+  const bool rounded = text.size() > std::numeric_limits<double>::digits10;
   if (!rounded && number == parsed<double>(text.substr(text[0] == '+' ? 1 : 0))) return std::nullopt;
   return fmt::format("{:.17e}", *number);
 }
@@ -44,7 +45,7 @@ std::optional<std::string> unquoted_key(std::string_view text) {
   if (contains(Words{"y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "True", "TRUE"}, text)) return R"("true")";
   if (contains(Words{"n", "N", "no", "No", "NO", "off", "Off", "OFF", "False", "FALSE"}, text)) return R"("false")";
   const std::optional<double> number = number_in(text);
-  if (!number || (whole_number(text) && text[0] > '0')) return std::nullopt;
+  if (!number) return std::nullopt;
   return *number == std::trunc(*number) ? fmt::format(R"("{}")", *number)
                                         : fmt::format(R"("{}")", static_cast<float>(*number));
 }
