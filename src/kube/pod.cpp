@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kube/decode.hpp"
+#include "kube/manifests/validation.hpp"
 #include "kube/requests.hpp"
 #include "kube/selectors.hpp"
 #include "kube/shape.hpp"
@@ -15,23 +16,41 @@ constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExe
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr int kMaxSoftSkew = 10'000'000, kMaxConstraints = 100;  // Raw scores are 32-bit.
 constexpr std::size_t kMaxHostPorts = 20'000;
+constexpr std::size_t kMaxResources = 32;  // OtherResources has one bit for each.
 
 // A stored pod that has a node is a fact, which we can neither refuse nor place. It has no limits, and only what
 // matters to other pods is read.
 bool runs(const Field& object) { return is_stored(object) && !object["spec"]["nodeName"].text().empty(); }
 
 // RULE-HOLD
-std::string hold_in(const Field& spec) {
+std::string hold_in(const Field& spec, const Demands& demands) {
   const auto gates = spec["schedulingGates"].list([](const Field& gate) { return *gate["name"].name(); });
   if (!gates.empty())
     return fmt::format("waiting for scheduling gates: [{}] (spec.schedulingGates)", fmt::join(gates, " "));
   std::string hold;
-  spec["resourceClaims"].each(
-      [&](const Field&) { hold = "spec.resourceClaims is not supported: dynamic resource allocation"; });
+  const auto hold_if = [&](bool uses, std::string_view field, const char* feature) {
+    if (uses && hold.empty()) hold = fmt::format("spec.{} is not supported: {}", field, feature);
+  };
+  spec["resourceClaims"].each([&](const Field&) { hold_if(true, "resourceClaims", "dynamic resource allocation"); });
   spec["tolerations"].at_most(kMaxEntries).each([&](const Field& toleration) {
     const std::string_view op = toleration["operator"].view();
-    if (hold.empty() && (op == "Gt" || op == "Lt")) hold = "spec.tolerations[].operator is not supported: Gt and Lt";
+    hold_if(op == "Gt" || op == "Lt", "tolerations[].operator", "Gt and Lt");
   });
+  // From Kubernetes 1.35 on, some fields need a node that lists a feature in its status.declaredFeatures.
+  constexpr const char* kDeclared = "declared node features";
+  spec.each_entry([&](std::string_view name, const Field& value) {
+    if (name == "schedulingGroup" || name == "workloadRef") hold_if(value.size() > 0, name, "gang scheduling");
+    const bool own_users = name == "hostUsers" && value && !value.flag();
+    hold_if(own_users && spec["hostNetwork"].flag(), "hostUsers with hostNetwork", kDeclared);
+  });
+  for (const Demand& container : demands.containers) {
+    container.owner["restartPolicyRules"].each([&](const Field& rule) {
+      hold_if(rule["action"].view() == "RestartAllContainers", "containers[].restartPolicyRules[].action", kDeclared);
+    });
+    container.owner["volumeMounts"].each([&](const Field& mount) {
+      hold_if(mount["bindMountOptions"].size() > 0, "containers[].volumeMounts[].bindMountOptions", kDeclared);
+    });
+  }
   return hold;
 }
 
@@ -45,12 +64,8 @@ void read_containers(const Field& spec, Pod& pod) {
       if (image.find(':', image.rfind('/') + 1) == std::string::npos) image += ":latest";
       images.emplace_back(std::move(image));
       if (init && !is_sidecar(container)) return;
-      container["ports"].each([&](const Field& port) {
-        int number = port["hostPort"].count(0, 0, 65535);
-        if (number == 0 && host_network) number = port["containerPort"].count(0, 0, 65535);
-        if (number == 0) return;
-        const auto protocol = std::max(port["protocol"].one_of({"", "TCP", "UDP", "SCTP"}), 1);
-        ports.push_back({number, protocol, port["hostIP"].view() == "0.0.0.0" ? Symbol() : port["hostIP"].symbol()});
+      container["ports"].each([&](const Field& field) {
+        if (const Port port = host_port_in(field, host_network); port.number != 0) ports.push_back(port);
       });
     });
   }
@@ -73,20 +88,6 @@ void read_node_affinity(const Field& affinity, const LabelSet& node_selector, co
   pod.preferences = Interned(affinity[kPreferred].at_most(kMaxEntries).list([](const Field& preferred) {
     return Preference{preferred["weight"].required().count(0, 1, 100), node_term_in(preferred["preference"])};
   }));
-}
-
-// With the pod's values of its matchLabelKeys and mismatchLabelKeys, unless the API server has merged them already.
-Selector selector_in(const Field& rule, const LabelSet& labels, std::size_t most) {
-  std::vector<Requirement> all = requirements_in(rule["labelSelector"], most);
-  for (const Operator op : {Operator::kIn, Operator::kNotIn}) {
-    for (const Symbol& key :
-         rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].at_most(most).symbols()) {
-      const Symbol* value = value_of(labels, key);
-      const auto merged = [&](const Requirement& r) { return r.key == key && r.op == op; };
-      if (value != nullptr && std::ranges::none_of(all, merged)) all.push_back({key, op, {*value}});
-    }
-  }
-  return Selector(std::move(all));
 }
 
 void read_pod_affinity(const Field& affinity, const LabelSet& labels, std::size_t most, Pod& pod) {
@@ -125,17 +126,6 @@ void read_constraints(const Field& constraints, Pod& pod) {
   }));
 }
 
-// Every new pod is given time on a node that has just become unready or unreachable.
-void add_default_tolerations(std::vector<Toleration>& tolerations) {
-  static const std::array kKeys{symbol("node.kubernetes.io/not-ready"), symbol("node.kubernetes.io/unreachable")};
-  for (const Symbol& key : kKeys) {
-    const auto mentions = [&](const Toleration& t) {
-      return (!t.key || t.key == key) && (t.effect == Effect::kAny || t.effect == Effect::kNoExecute);
-    };
-    if (std::ranges::none_of(tolerations, mentions)) tolerations.push_back({key, {}, true, Effect::kNoExecute});
-  }
-}
-
 void read_metadata(const Field& metadata, const PodContext& context, std::size_t most, Pod& pod) {
   pod.name = context.space + '/' + context.name;
   pod.space = symbol(context.space);
@@ -150,10 +140,38 @@ void read_metadata(const Field& metadata, const PodContext& context, std::size_t
   });
 }
 
+// The pod's own, with what its namespace and its RuntimeClass select. They may not disagree.
+LabelSet node_selector_in(const Field& spec, const LabelSet& of_namespace, const LabelSet& of_runtime, Pod& pod) {
+  LabelSet all = labels_in(spec["nodeSelector"]);
+  for (const auto& [source, more] : {std::pair("namespace", &of_namespace), std::pair("RuntimeClass", &of_runtime)}) {
+    for (const Label& label : *more) {
+      const Symbol* own = value_of(all, label.key);
+      if (own != nullptr && *own != label.value && !pod.hold) {
+        pod.hold = Symbol(fmt::format("spec.nodeSelector.{}: conflicts with the {}, which selects {}", *label.key,
+                                      source, *label.value));
+      }
+      if (own == nullptr) all.push_back(label);
+    }
+  }
+  return all;
+}
+
+void check_limit(const Field& field, std::size_t count, std::size_t most, std::string_view what) {
+  if (count > most) field.fail(fmt::format("has more than the limit of {} {}", most, what));
+}
+
 }  // namespace
 
 Effect effect_in(const Field& effect) {
   return static_cast<Effect>(effect.one_of({"", "NoSchedule", "PreferNoSchedule", "NoExecute"}));
+}
+
+Port host_port_in(const Field& port, bool host_network) {
+  int number = port["hostPort"].count(0, 0, 65535);
+  if (number == 0 && host_network) number = port["containerPort"].count(0, 0, 65535);
+  if (number == 0) return {};
+  const auto protocol = std::max(port["protocol"].one_of({"", "TCP", "UDP", "SCTP"}), 1);
+  return {number, protocol, port["hostIP"].view() == "0.0.0.0" ? Symbol() : port["hostIP"].symbol()};
 }
 
 Toleration toleration_in(const Field& toleration) {
@@ -163,67 +181,66 @@ Toleration toleration_in(const Field& toleration) {
 
 Pod pod_in(const Field& object, const PodContext& context, const Admission& admission) {
   const Field spec = object["spec"].required(), affinity = spec["affinity"];
-  Pod pod;
-  const bool running = runs(object);
+  const bool running = context.stored && runs(object);
   const std::size_t most = running ? SIZE_MAX : kMaxEntries;
+  const Admission& plugins = context.stored ? kEmpty<Admission> : admission;  // No pod is admitted twice.
+  const Admission::Runtime& runtime = at_or_empty(plugins.runtimes, spec["runtimeClassName"].text());
+
+  Pod pod;
   read_metadata(object["metadata"], context, most, pod);
   pod.node = spec["nodeName"].text();
-  if (!running) pod.hold = Symbol(hold_in(spec));
-  if (pod.node.empty()) spec["containers"].required();
-
-  // The API server would not create a pod that names a class that does not exist.
-  const auto lacks = [&](std::string_view field, std::string_view kind) {
-    if (!pod.hold)
-      pod.hold = Symbol(fmt::format("spec.{}: the input has no {} \"{}\"", field, kind, spec[field].text()));
-  };
-  const auto priority =
-      spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(spec["priorityClassName"].text());
-  if (!priority) lacks("priorityClassName", "PriorityClass");
+  const std::string class_name = spec["priorityClassName"].text();
+  const auto priority = spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(class_name);
   pod.priority = priority.value_or(0);
-  const Admission::Runtime* runtime = &kEmpty<Admission::Runtime>;
-  if (const std::string name = spec["runtimeClassName"].text(); !name.empty() && !context.stored) {
-    const auto found = admission.runtimes.find(name);
-    if (found != admission.runtimes.end()) runtime = &found->second;
-    if (found == admission.runtimes.end() && !spec["overhead"]) lacks("runtimeClassName", "RuntimeClass");
-  }
 
-  read_requests(spec, object["status"], context.stored ? Requests() : admission.default_requests(context.space),
-                runtime->overhead, most, pod);
+  Demands demands = demands_in(spec, most);
+  if (pod.node.empty()) spec["containers"].required();
+  for (const auto& [name, by_type] : at_or_empty(plugins.limit_ranges, context.space)) {
+    for (Demand& container : demands.containers) {
+      fill(container.requests, at_or_empty(by_type, "Container").default_requests);
+      fill(container.limits, at_or_empty(by_type, "Container").default_limits);
+    }
+  }
+  if (!running) pod.hold = Symbol(hold_in(spec, demands));
+  read_requests(demands, object["status"], runtime.overhead, pod);
   read_containers(spec, pod);
+  // The API server merges label keys into affinity terms. kube-scheduler merges them into spread constraints.
   read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, most, pod);
   read_volumes(object, pod);
   if (running) return pod;
 
-  if (pod.ports->size() > kMaxHostPorts)
-    spec.fail(fmt::format("has more than the limit of {} host ports", kMaxHostPorts));
-  if (pod.terms->size() > kMaxConstraints)
-    affinity.fail(fmt::format("has more than the limit of {} terms", kMaxConstraints));
-  for (const Label& label : runtime->node_selector) {
-    const Field own = spec["nodeSelector"][*label.key];
-    if (own && own.symbol() != label.value) own.fail("conflicts with the RuntimeClass, which selects " + *label.value);
-  }
-  read_node_affinity(affinity["nodeAffinity"], labels_in(spec["nodeSelector"], runtime->node_selector),
-                     context.pinned_to, pod);
+  check_limit(spec, pod.other_requests->size(), kMaxResources, "resources besides CPU and memory");
+  check_limit(spec, pod.ports->size(), kMaxHostPorts, "host ports");
+  check_limit(affinity, pod.terms->size(), kMaxConstraints, "terms");
+  const LabelSet selector = node_selector_in(spec, plugins.node_selector(context.space), runtime.node_selector, pod);
+  read_node_affinity(affinity["nodeAffinity"], selector, context.pinned_to, pod);
   read_constraints(spec["topologySpreadConstraints"], pod);
-
   std::vector<Toleration> tolerations = spec["tolerations"].list(toleration_in);
   tolerations.reserve(tolerations.size() + 2);
-  tolerations.insert(tolerations.end(), runtime->tolerations.begin(), runtime->tolerations.end());
-  if (!context.stored) add_default_tolerations(tolerations);
+  if (!context.stored) admission.tolerate(demands, tolerations);
+  tolerations.insert(tolerations.end(), runtime.tolerations.begin(), runtime.tolerations.end());
   pod.tolerations = Interned(std::move(tolerations));
+
+  if (pod.hold) return pod;
+  try {
+    if (!priority) spec["priorityClassName"].fail(fmt::format("the input has no PriorityClass \"{}\"", class_name));
+    validate_preferences(affinity["nodeAffinity"][kPreferred]);
+    if (!context.stored) validate(object, pod, demands, admission);
+  } catch (const BadField& fault) {
+    pod.hold = Symbol(fmt::format("{}: {}", fault.field.path_from(object), fault.what()));
+  }
   return pod;
 }
 
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
   const std::string_view phase = object["status"]["phase"].view();
   if (phase == "Succeeded" || phase == "Failed") return nullptr;
-  const std::optional<Field> unknown = runs(object) ? std::nullopt : check_shape("Pod", object);
-  const Field metadata = object["metadata"];
-  std::string uid = metadata["uid"].text();
-  Pod pod =
-      pod_in(object, {.space = namespace_in(metadata), .stored = !uid.empty(), .name = name_in(metadata)}, admission);
+  std::string uid = object["metadata"]["uid"].text();
+  const std::size_t slash = name.find('/');
+  const PodContext context{.space = name.substr(0, slash), .stored = !uid.empty(), .name = name.substr(slash + 1)};
+  const std::optional<Field> unknown = context.stored && runs(object) ? std::nullopt : check_shape("Pod", object);
+  Pod pod = pod_in(object, context, admission);
   if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
-  pod.name = name;
   pod.uid = std::move(uid);
   return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
 }
@@ -248,9 +265,11 @@ Pod stand_in_for(const Field& object, const std::string& name, const std::string
   succeeds([&] { read_containers(object["spec"], pod); });
   succeeds([&] { read_pod_affinity(object["spec"]["affinity"], {}, SIZE_MAX, pod); });
   succeeds([&] { read_volumes(object, pod); });
-  if (!succeeds([&] { read_requests(object["spec"], object["status"], {}, {}, SIZE_MAX, pod); })) {
-    pod.request = {INT64_MAX, INT64_MAX};
-  }
+  const bool known = succeeds([&] {
+    Demands demands = demands_in(object["spec"], SIZE_MAX);
+    read_requests(demands, object["status"], {}, pod);
+  });
+  if (!known) pod.request = {INT64_MAX, INT64_MAX};
   if (pod.node.empty()) pod.other_requests = {};  // They may be more than kMaxResources.
   pod.hold = symbol(why);
   return pod;

@@ -26,6 +26,8 @@ PodPtr counted_pod_in(const Field& object, const std::string& name, const Admiss
 // For a stored pod that cannot be read: whatever of it can be, held for the reason given. It never throws.
 Pod stand_in_for(const Field& object, const std::string& name, const std::string& why);
 
+// Its number is 0 if the port is not open on the host.
+Port host_port_in(const Field& port, bool host_network);
 Toleration toleration_in(const Field& toleration);
 Effect effect_in(const Field& effect);
 

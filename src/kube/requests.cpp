@@ -1,133 +1,116 @@
 #include "kube/requests.hpp"
 
-#include <fmt/core.h>
-
 namespace ecache::kube {
 namespace {
 
-constexpr std::size_t kMaxResources = 32;  // OtherResources has one bit for each.
-constexpr Milli kStandInCpu = 100, kStandInMemory = Milli{200'000} << 20U;
-
-std::optional<Milli> find(const Requests& requests, std::string_view resource) {
-  const auto found = std::ranges::find(requests, resource, &Requests::value_type::first);
-  return found == requests.end() ? std::nullopt : std::optional(found->second);
+Demand demand_in(const Field& owner, std::size_t most) {
+  const Field resources = owner["resources"];
+  return {owner, resources, requests_in(resources["requests"], most), requests_in(resources["limits"], most)};
 }
 
-void raise(Requests& requests, const Requests& at_least) {
-  fill(requests, at_least);
-  for (auto& [resource, amount] : requests) amount = std::max(amount, find(at_least, resource).value_or(0));
-}
-
-struct Container {
-  Requests requests;
-  bool runs_throughout;  // Not so an init container, unless it is a sidecar.
-};
-
-// A container that is being resized holds the most that it has been or will be given.
-void follow_resize(const Field& container, const Field& statuses, bool infeasible, Requests& requests) {
-  statuses.each([&](const Field& actual) {
-    if (!actual["resources"] || actual["name"].text() != container["name"].text()) return;
-    if (infeasible) requests.clear();
-    raise(requests, requests_in(actual["resources"]["requests"], SIZE_MAX));
-    raise(requests, requests_in(actual["allocatedResources"], SIZE_MAX));
-  });
-}
-
-// In the order in which they start.
-std::vector<Container> containers_in(const Field& spec, const Field& status, const Requests& defaults,
-                                     std::size_t most) {
-  std::vector<Container> containers;
-  bool infeasible = false;
-  status["conditions"].each([&](const Field& condition) {
-    infeasible |= condition["type"].view() == "PodResizePending" && condition["reason"].view() == "Infeasible";
-  });
-  for (const bool init : {true, false}) {
-    const Field statuses = status[init ? "initContainerStatuses" : "containerStatuses"].at_most(most);
-    spec[init ? "initContainers" : "containers"].at_most(most).each([&](const Field& container) {
-      const Field resources = container["resources"];
-      Container& made =
-          containers.emplace_back(Container{requests_in(resources["requests"], most), !init || is_sidecar(container)});
-      fill(made.requests, requests_in(resources["limits"], most));
-      fill(made.requests, defaults);
-      if (made.runs_throughout) follow_resize(container, statuses, infeasible, made.requests);
-    });
+// A container or pod that is being resized holds the most that it has been or will be given.
+void follow_resize(const Field& status, bool infeasible, Requests& requests) {
+  if (!status["resources"]) return;
+  if (infeasible) requests.clear();
+  for (const Field& given : {status["resources"]["requests"], status["allocatedResources"]}) {
+    for (const auto& [resource, amount] : requests_in(given, SIZE_MAX)) {
+      requests[resource] = std::max(requests[resource], amount);
+    }
   }
-  return containers;
-}
-
-// The most that the containers need at any one time. Nothing, if none of them names the resource.
-std::optional<Milli> peak(const std::vector<Container>& containers, std::string_view resource,
-                          std::optional<Milli> stand_in) {
-  std::optional<Milli> most;
-  Milli running = 0;
-  for (const Container& container : containers) {
-    const std::optional<Milli> named = find(container.requests, resource), amount = named ? named : stand_in;
-    if (!amount) continue;
-    most = std::max(most.value_or(0), running + *amount);
-    if (container.runs_throughout) running += *amount;
-  }
-  return most;
 }
 
 }  // namespace
 
 Requests requests_in(const Field& mapping, std::size_t most) {
   Requests requests;
-  requests.reserve(mapping.at_most(most).size());
-  mapping.each_entry([&](std::string_view resource, const Field& amount) {
-    if (find(requests, resource)) amount.fail("is given twice");
-    requests.emplace_back(resource, amount.quantity());
+  mapping.at_most(most).each_entry([&](std::string_view resource, const Field& amount) {
+    if (!requests.try_emplace(std::string(resource), amount.quantity()).second) amount.fail("is given twice");
   });
   return requests;
 }
 
 void fill(Requests& requests, const Requests& defaults) {
-  for (const auto& request : defaults) {
-    if (!find(requests, request.first)) requests.push_back(request);
-  }
+  for (const auto& [resource, amount] : defaults) requests.try_emplace(resource, amount);
 }
 
-void read_requests(const Field& spec, const Field& status, const Requests& defaults, const Requests& overhead,
-                   std::size_t most, Pod& pod) {
-  const std::vector<Container> containers = containers_in(spec, status, defaults, most);
-  const Requests extra = spec["overhead"] ? requests_in(spec["overhead"]) : overhead;
-
+Demands demands_in(const Field& spec, std::size_t most) {
+  Demands demands{demand_in(spec, most), {}};
+  for (const bool init : {true, false}) {
+    spec[init ? "initContainers" : "containers"].at_most(most).each([&](const Field& container) {
+      Demand& demand = demands.containers.emplace_back(demand_in(container, most));
+      demand.init = init;
+      demand.runs_throughout = !init || is_sidecar(container);
+      fill(demand.requests, demand.limits);
+    });
+  }
   // With pod-level limits, a missing pod-level request is the containers' own, or else the limit.
-  Requests whole = requests_in(spec["resources"]["requests"]);
-  if (const Requests limits = requests_in(spec["resources"]["limits"]); !limits.empty()) {
-    for (const char* resource : {"cpu", "memory"}) {
-      if (const auto amount = peak(containers, resource, {})) fill(whole, {{resource, *amount}});
+  Demand& whole = demands.pod_level;
+  if (whole.limits.empty()) return demands;
+  for (const auto& [resource, amount] : peak(demands.containers, &Demand::requests)) {
+    if (resource == "cpu" || resource == "memory") whole.requests.try_emplace(resource, amount);
+  }
+  fill(whole.requests, whole.limits);
+  return demands;
+}
+
+Requests peak(const std::vector<Demand>& containers, Requests Demand::* part, const Requests& stand_ins) {
+  Requests most, running;
+  for (const Demand& container : containers) {
+    Requests own = container.*part;
+    fill(own, stand_ins);
+    if (containers.size() == 1) return own;  // As most pods have, and reading them is much of a run.
+    for (const auto& [resource, amount] : own) {
+      Milli &highest = most[resource], &others = running[resource];
+      highest = std::max(highest, others + amount);
+      if (container.runs_throughout) others += amount;
     }
-    fill(whole, limits);
+  }
+  return most;
+}
+
+void read_requests(Demands& demands, const Field& status, const Requests& overhead, Pod& pod) {
+  bool infeasible = false;
+  status["conditions"].each([&](const Field& condition) {
+    infeasible |= condition["type"].view() == "PodResizePending" && condition["reason"].view() == "Infeasible";
+  });
+  std::map<std::string, Field> statuses;
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    status[list].each([&](const Field& one) { statuses.emplace(one["name"].text(), one); });
+  }
+  for (Demand& container : demands.containers) {
+    if (statuses.empty() || !container.runs_throughout) continue;
+    const auto own = statuses.find(container.owner["name"].text());
+    if (own != statuses.end()) follow_resize(own->second, infeasible, container.requests);
   }
 
-  const auto total = [&](std::string_view resource, const Requests& pod_level, std::optional<Milli> stand_in = {}) {
-    const std::optional<Milli> set = find(pod_level, resource);
-    const Milli amount = set ? *set : peak(containers, resource, stand_in).value_or(0);
-    return in_units(amount + find(extra, resource).value_or(0), resource == "cpu" ? 1 : 1000);
-  };
-  pod.request = {total("cpu", whole), total("memory", whole)};
-  pod.padded = pod.padded_once_placed = {total("cpu", {}, kStandInCpu), total("memory", {}, kStandInMemory)};
-  const auto unpadded = [&](std::string_view resource) {
-    return !whole.empty() && (find(whole, resource) || peak(containers, resource, {}) || find(extra, resource));
-  };
-  if (unpadded("cpu")) pod.padded_once_placed.cpu = pod.request.cpu;
-  if (unpadded("memory")) pod.padded_once_placed.memory = pod.request.memory;
+  static const Requests kStandIns{{"cpu", 100}, {"memory", Milli{200'000} << 20U}};  // SCORE-LEAST
+  const Demand& whole = demands.pod_level;
+  Requests total = peak(demands.containers, &Demand::requests);
+  Requests padded = peak(demands.containers, &Demand::requests, kStandIns);
+  for (const auto& [resource, amount] : whole.requests) total[resource] = amount;
+  const Field own_overhead = whole.owner["overhead"];
+  for (const auto& [resource, amount] : own_overhead.size() > 0 ? requests_in(own_overhead, SIZE_MAX) : overhead) {
+    total[resource] += amount;
+    padded[resource] += amount;
+  }
+  follow_resize(status, infeasible, total);  // The pod's own status includes its overhead.
 
+  pod.padded = {in_units(padded["cpu"], 1), in_units(padded["memory"])};
+  pod.padded_once_placed = pod.padded;
+  // Once placed, a pod with pod-level requests has stand-ins only for what it does not name at all.
+  Compute& placed = pod.padded_once_placed;
   Amounts other;
-  const auto collect = [&](const Requests& requests) {
-    for (const auto& [resource, unused] : requests) {
-      if (resource != "cpu" && resource != "memory") entry(other, symbol(resource));
+  for (const auto& [resource, amount] : total) {
+    if (resource == "cpu") {
+      pod.request.cpu = in_units(amount, 1);
+      if (!whole.requests.empty()) placed.cpu = pod.request.cpu;
+    } else if (resource == "memory") {
+      pod.request.memory = in_units(amount);
+      if (!whole.requests.empty()) placed.memory = pod.request.memory;
+    } else if (amount > 0) {
+      other.push_back({symbol(resource), in_units(amount)});
     }
-    if (most != SIZE_MAX && other.size() > kMaxResources) {
-      spec.fail(fmt::format("names more than the limit of {} resources besides CPU and memory", kMaxResources));
-    }
-  };
-  for (const Container& container : containers) collect(container.requests);
-  collect(whole);
-  collect(extra);
-  for (Amount& amount : other) amount.value = total(*amount.resource, whole);
-  std::erase_if(other, [](const Amount& amount) { return amount.value == 0; });
+  }
   pod.other_requests = Interned(std::move(other));
 }
 

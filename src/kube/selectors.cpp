@@ -1,7 +1,30 @@
 #include "kube/selectors.hpp"
 
+#include <ranges>
+
 namespace ecache::kube {
 namespace {
+
+bool is_letter_or_digit(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9'); }
+
+// Letters and digits, with these marks between them.
+bool is_word(std::string_view text, std::string_view marks, std::size_t longest) {
+  if (text.empty() || text.size() > longest) return false;
+  const auto allowed = [&](char c) { return is_letter_or_digit(c) || contains(marks, c); };
+  return is_letter_or_digit(text.front()) && is_letter_or_digit(text.back()) && std::ranges::all_of(text, allowed);
+}
+
+}  // namespace
+
+bool is_label_key(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) return is_word(text, "-_.", 63);
+  const std::string_view domain = text.substr(0, slash);
+  const bool lower_case = std::ranges::none_of(domain, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return lower_case && is_word(domain, "-.", 253) && is_word(text.substr(slash + 1), "-_.", 63);
+}
+
+bool is_label_value(std::string_view text) { return text.empty() || is_word(text, "-_.", 63); }
 
 Requirement requirement_in(const Field& expression, bool of_nodes) {
   const auto op =
@@ -15,7 +38,12 @@ Requirement requirement_in(const Field& expression, bool of_nodes) {
   return {expression["key"].name(), op, std::move(values)};
 }
 
-}  // namespace
+bool parses(const Requirement& requirement) {
+  const bool compares = requirement.op == Operator::kGt || requirement.op == Operator::kLt;
+  return std::ranges::all_of(requirement.values, [&](const Symbol& value) {
+    return is_label_value(*value) && (!compares || whole_number(*value));
+  });
+}
 
 LabelSet labels_in(const Field& mapping, const LabelSet& more, std::size_t most) {
   LabelSet labels = more;
@@ -50,6 +78,22 @@ std::vector<Requirement> requirements_in(const Field& selector, std::size_t most
   return all;
 }
 
+Selector selector_in(const Field& rule, const LabelSet& labels, std::size_t most) {
+  std::vector<Requirement> all = requirements_in(rule["labelSelector"], most);
+  for (const Operator op : {Operator::kIn, Operator::kNotIn}) {
+    for (const Symbol& key :
+         rule[op == Operator::kIn ? "matchLabelKeys" : "mismatchLabelKeys"].at_most(most).symbols()) {
+      const Symbol* value = value_of(labels, key);
+      if (value == nullptr) continue;
+      // A pod that was exported from a cluster has it among its expressions already.
+      const Requirement own{key, op, {*value}};
+      auto expressions = all | std::views::drop(rule["labelSelector"]["matchLabels"].size());
+      if (std::ranges::count(expressions, own) == 0) all.push_back(own);
+    }
+  }
+  return Selector(std::move(all));
+}
+
 NodeTerm node_term_in(const Field& term) {
   const auto read = [](const Field& item) { return requirement_in(item, true); };
   const auto read_field = [&](const Field& item) {
@@ -59,7 +103,8 @@ NodeTerm node_term_in(const Field& term) {
     return read(item);
   };
   NodeTerm made{Selector(term["matchExpressions"].list(read)), Selector(term["matchFields"].list(read_field))};
-  if (!made.labels && !made.fields) made.labels = match_nothing();
+  // kube-scheduler passes over a term that it cannot parse.
+  if ((!made.labels && !made.fields) || !std::ranges::all_of(*made.labels, parses)) made.labels = match_nothing();
   return made;
 }
 

@@ -6,12 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "kube/field.hpp"
-#include "rules/objects/pod.hpp"
+#include "kube/requests.hpp"
 
 namespace ecache::kube {
 
-using Requests = std::vector<std::pair<std::string, Milli>>;
+// The value of a key, or the empty value if the map has none.
+template <class Map>
+const Map::mapped_type& at_or_empty(const Map& map, const std::string& key) {
+  return map.contains(key) ? map.at(key) : kEmpty<typename Map::mapped_type>;
+}
 
 struct Admission {
   static constexpr std::array<std::string_view, 4> kKinds{"PriorityClass", "RuntimeClass", "LimitRange",
@@ -25,12 +28,24 @@ struct Admission {
     bool operator==(const Runtime&) const = default;
   };
 
+  // What a LimitRange says of one type, such as "Container" or "Pod".
+  struct Range {
+    Requests default_requests, default_limits, min, max, ratio;
+
+    bool operator==(const Range&) const = default;
+  };
+  using LimitRange = std::map<std::string, Range>;  // By type.
+
   std::map<std::string, std::int32_t, std::less<>> priorities{{"system-cluster-critical", 2'000'000'000},
                                                               {"system-node-critical", 2'000'001'000}};
   std::map<std::string, std::int32_t> default_priorities;
   std::map<std::string, Runtime, std::less<>> runtimes;
-  std::map<std::string, std::map<std::string, Requests>, std::less<>> limit_ranges;  // By namespace, then name.
-  std::map<std::string, std::int64_t> default_storage_classes;                       // With their creation times.
+  std::map<std::string, std::map<std::string, LimitRange>> limit_ranges;  // By namespace, then name.
+  std::map<std::string, std::int64_t> default_storage_classes;            // With their creation times.
+  // Of namespaces. A manifest that says nothing of it leaves the stored one as it is.
+  std::map<std::string, LabelSet> typed_selectors, stored_selectors;
+  // Whether some stored pod has, or lacks, the toleration for an extended resource that it requests.
+  bool extended_tolerated = false, extended_untolerated = false;
 
   bool operator==(const Admission&) const = default;
 
@@ -38,7 +53,9 @@ struct Admission {
   void note(std::string_view kind, const Field& object, bool deleted);
 
   std::optional<std::int32_t> priority(std::string_view class_name) const;
-  Requests default_requests(std::string_view space) const;
+  const LabelSet& node_selector(const std::string& space) const;
+  // Adds the tolerations that a new pod is given.
+  void tolerate(const Demands& demands, std::vector<Toleration>& tolerations) const;
   Symbol default_storage_class() const;
 };
 
