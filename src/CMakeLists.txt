@@ -11,12 +11,10 @@ target_compile_options(ecache_kube PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inli
 # A change to the core or to a rule then recompiles this file alone.
 set_source_files_properties(kube/engine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# It takes only the headers of libcurl, and loads the library when it runs: see kube/api/curl.hpp.
 find_package(CURL 7.80 REQUIRED)
 file(GLOB api CONFIGURE_DEPENDS kube/api/*.cpp)
 add_library(ecache_api STATIC ${api})
-target_include_directories(ecache_api SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-target_link_libraries(ecache_api PUBLIC ecache_kube PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(ecache_api PUBLIC ecache_kube PRIVATE CURL::libcurl)
 
 # The allocator of the optimised programs. The tests keep the system's, which sanitizers and heap counts can see into.
 add_library(ecache_allocator INTERFACE)

@@ -1,10 +1,15 @@
-"""An API server small enough to misbehave on request. It pages by two objects and keeps every event."""
+"""An API server small enough to misbehave on request. It pages by two objects and keeps every event.
+
+Names are unique across namespaces.
+"""
 from __future__ import annotations
 
 import copy
 import json
+import re
 import ssl
 import threading
+import time
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,6 +20,7 @@ from lab import Object, collection
 
 Answer = tuple[int, Object]
 DROP: Answer = (0, {})  # Closes the connection without a word.
+HANG: Answer = (1, {})  # Keeps it open without a word.
 
 
 class Call(NamedTuple):
@@ -35,7 +41,7 @@ def merge(into: Object, patch: Object) -> None:
 
 
 class Mock(ThreadingHTTPServer):
-    request_queue_size = 64
+    request_queue_size = 256
 
     def __init__(self, key: Path, cert: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -72,6 +78,10 @@ class Mock(ThreadingHTTPServer):
             merge(self.objects[plural][name], patch)
             self.emit(plural, "MODIFIED", self.objects[plural][name])
 
+    def delete(self, plural: str, name: str) -> None:
+        with self.changed:
+            self.emit(plural, "DELETED", self.objects[plural].pop(name))
+
     def unmute(self) -> None:
         with self.changed:
             self.muted = False
@@ -82,11 +92,21 @@ class Mock(ThreadingHTTPServer):
         method, path = call.what.split(" ", 1)
         plural, name = (path + "/").split("/")[:2]
         if method == "LIST":
-            items, end = list(self.objects[plural].values()), int(call.query.get("continue", "+0")[1:]) + 2
+            items = [obj for _, obj in sorted(self.objects[plural].items())]
+            end = int(call.query.get("continue", "+0")[1:]) + 2
             metadata = {"resourceVersion": str(len(self.events)), "continue": f"+{end}" if end < len(items) else ""}
             return 200, {"metadata": metadata, "items": items[end - 2:end]}
         if method == "WATCH":
             return 200, {}
+        if method == "POST" and not name:
+            name = call.body["metadata"]["name"]
+            if name in self.objects[plural]:
+                return 409, {}
+            self.objects[plural][name] = copy.deepcopy(call.body)
+            self.emit(plural, "ADDED", self.objects[plural][name])
+            return 201, self.objects[plural][name]
+        if name not in self.objects[plural]:
+            return 404, {}
         obj, given = self.objects[plural][name], call.body.get("metadata", {})
         if any(given[key] != obj["metadata"][key] for key in {"uid", "resourceVersion"} & given.keys()):
             return 409, {}
@@ -108,16 +128,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         mock, url = self.server, urlsplit(self.path)
-        query, path = dict(parse_qsl(url.query)), unquote(url.path.split("/v1/")[1].removeprefix("namespaces/default/"))
-        method = self.command if "/" in path else "WATCH" if "watch" in query else "LIST"
+        query, path = dict(parse_qsl(url.query)), unquote(re.sub("^namespaces/[^/]+/", "", url.path.split("/v1/")[1]))
+        method = self.command
+        if method == "GET" and "/" not in path:
+            method = "WATCH" if "watch" in query else "LIST"
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         call = Call(f"{method} {path}", query, body, self.headers.get("Authorization", "").removeprefix("Bearer "))
         with mock.changed:
             status, answer = (mock.scripts[call.what].pop(0) if mock.scripts[call.what] else mock.answer)(call)
             mock.calls.append(call)
             text = json.dumps(answer).encode()
-        self.close_connection = status == 0 or method == "WATCH"
-        if status == 0:
+        self.close_connection = status < 100 or method == "WATCH" or "cut" in answer
+        if (status, answer) == HANG:
+            time.sleep(60)
+        if status < 100:
             return
         self.send_response(status)
         if method == "WATCH" and status == 200:
@@ -127,9 +151,9 @@ class Handler(BaseHTTPRequestHandler):
         for header, value in answer.get("headers", {}).items():
             self.send_header(header, value)
         self.end_headers()
-        self.wfile.write(text)
+        self.wfile.write(text[:answer.get("cut")])
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PUT = do_PATCH = do_GET
 
     def stream(self, plural: str, seen: int) -> None:
         """A bookmark or an error is the last that a watch says."""

@@ -2,15 +2,20 @@
 from __future__ import annotations
 
 import os
+import socket
 import subprocess
+import sys
 import tempfile
+import threading
+import time
 import unittest
 from pathlib import Path
 from typing import Any
 
 import cluster
 from lab import Object, certificate, wait_for
-from mock_api import DROP, Answer, Call, Mock
+from mock_api import DROP, HANG, Answer, Call, Mock
+from workload import rules
 
 FOLDER = tempfile.TemporaryDirectory()
 unittest.addModuleCleanup(FOLDER.cleanup)
@@ -19,6 +24,11 @@ TOKEN, LOG = Path(FOLDER.name, "token"), Path(FOLDER.name, "log")
 NODE, OTHER_NODE = "node-0000", "node-0001"
 NO_CPU = "0/1 nodes are available: 1 Insufficient cpu."
 SELECTED = "volume.kubernetes.io/selected-node"
+PROVISIONED = cluster.LOCAL | {"provisioner": "example.com/disks"}
+
+# For the pod that is nested as deep as the API server allows.
+sys.setrecursionlimit(50_000)
+threading.stack_size(32 << 20)
 
 
 def pod(name: str, millis: int = 1000, scheduler: str = "ecache", /, **spec: Any) -> Object:
@@ -26,8 +36,17 @@ def pod(name: str, millis: int = 1000, scheduler: str = "ecache", /, **spec: Any
     return cluster.pod(name, name, millis, scheduler, **spec)
 
 
-def user(name: str, claim: str) -> Object:
-    return pod(name, 0, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": claim}}])
+def user(name: str, claim: str, millis: int = 0, **spec: Any) -> Object:
+    return pod(name, millis, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": claim}}], **spec)
+
+
+def nominated(nominee: Object) -> Object:
+    return nominee | {"status": {"nominatedNodeName": NODE}}
+
+
+def lease(holder: str, seconds: int) -> Object:
+    spec = {"holderIdentity": holder, "leaseDurationSeconds": seconds}
+    return {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "ecache"}, "spec": spec}
 
 
 class ServeTest(unittest.TestCase):
@@ -38,12 +57,13 @@ class ServeTest(unittest.TestCase):
         self.mock.add(cluster.node(0, "steady", 1))
         TOKEN.write_text("first-secret\n")
 
-    def start(self, *objects: Object, trusted: bool = True, host: str = "127.0.0.1", path: str = "") -> None:
+    def start(self, *objects: Object, trusted: bool = True, host: str = "127.0.0.1", path: str = "",
+              flag: str = "--workers=1", env: dict[str, str] | None = None, stderr: int | None = None) -> None:
         self.mock.add(*objects)
-        flags = [f"--server=https://{host}:{self.mock.server_port}{path}", f"--token-file={TOKEN}"]
+        flags = [f"--server=https://{host}:{self.mock.server_port}{path}", f"--token-file={TOKEN}", flag]
         with LOG.open("w") as log:
             command = [os.environ["ECACHE"], "serve", *flags, *[f"--ca-file={CERT}"] * trusted]
-            self.ecache = subprocess.Popen(command, stdout=log, stderr=log)
+            self.ecache = subprocess.Popen(command, stdout=log, stderr=stderr or log, env=env)
         self.addCleanup(self.stop)
 
     # SERVE-STOP, SERVE-TRUST: every test ends so.
@@ -72,6 +92,18 @@ class ServeTest(unittest.TestCase):
     def message_of(self, name: str, count: int = 1) -> Any:
         return self.calls(f"PATCH pods/{name}/status", count)[-1].body["status"]["conditions"][0]["message"]
 
+    def waits_with(self, name: str, text: str) -> Any:
+        def condition() -> Any:
+            conditions = self.mock.objects["pods"][name].get("status", {}).get("conditions", [])
+            return next((each for each in conditions if text in each["message"]), None)
+
+        return wait_for(condition, f"{name} to say {text}", 30)
+
+    def assert_binds_nothing(self) -> None:
+        before = len(self.calls("POST pods"))
+        time.sleep(1)
+        self.assertEqual(self.calls("POST pods")[before:], [])
+
     def logged(self, text: str) -> None:
         wait_for(lambda: text in LOG.read_text(), text, 30)
 
@@ -81,7 +113,7 @@ class ServeTest(unittest.TestCase):
         theirs = [pod("a", 0, "other"), pod("runs", 500, "other", nodeName=NODE)]
         self.start(pod("big", 500), pod("a?b #", 500), pod("gated", 0, schedulingGates=[{"name": "g"}]), *theirs)
         self.assertEqual((self.node_of("a?b #"), self.message_of("big")), (NODE, NO_CPU))
-        self.assertEqual([call.body["metadata"]["uid"] for call in self.calls("POST")], ["uid-a?b #"])
+        self.assertEqual([call.body["metadata"]["uid"] for call in self.calls("POST pods")], ["uid-a?b #"])
         self.assertEqual(len(self.calls("LIST pods")), 3)
         order = [call.what for call in self.mock.calls]
         self.assertNotIn("LIST csinodes", order[order.index("POST pods/a?b #/binding"):])
@@ -91,8 +123,9 @@ class ServeTest(unittest.TestCase):
     def test_a_watch_resumes_at_its_bookmark_and_a_410_deletes_what_vanished(self) -> None:
         self.start(pod("old", nodeName=NODE), pod("new"))
         self.assertEqual(self.message_of("new"), NO_CPU)
-        self.mock.emit("pods", "BOOKMARK", {})
-        self.assertEqual(self.calls("WATCH pods", 2)[1].query["resourceVersion"], str(len(self.mock.events)))
+        bookmark: Object = {}
+        self.mock.emit("pods", "BOOKMARK", bookmark)
+        self.assertEqual(self.calls("WATCH pods", 2)[1].query["resourceVersion"], bookmark["metadata"]["resourceVersion"])
         del self.mock.objects["pods"]["old"]
         self.mock.emit("pods", "ERROR", {"code": 410})
         self.assertEqual(self.node_of("new"), NODE)
@@ -104,17 +137,61 @@ class ServeTest(unittest.TestCase):
             return 410, {}
 
         self.mock.scripts["LIST pods"] += [self.mock.answer, expire]
-        self.start(pod("old", nodeName=NODE), pod("a"), pod("b"))
-        self.assertEqual(self.node_of("a"), NODE)
+        self.start(pod("old", nodeName=NODE), pod("x"), pod("y"))
+        self.assertEqual(self.node_of("x"), NODE)
         self.assertEqual(["continue" in call.query for call in self.calls("LIST pods")], [False, True, False])
 
     # SERVE-LIST
     def test_a_server_that_is_starting_denies_a_watch_then_puts_it_off_and_then_expires_it(self) -> None:
         self.script("WATCH pods", (403, {"message": "cannot watch pods"}), (429, {}), (410, {}))
         self.start(path="/behind/a/proxy/")
-        for line in ["403 cannot watch pods", "429; trying again in 1 s", "the watch expired"]:
+        for line in ["403 cannot watch pods", "429", "the watch expired"]:
             self.logged(f"/api/v1/pods: {line}")
-        self.calls("LIST pods", 2)
+        self.calls("LIST pods", 4)
+
+    # SERVE-LIST
+    def test_nothing_is_bound_between_a_failed_watch_and_the_next_list(self) -> None:
+        self.mock.scripts["LIST nodes"].append(self.mock.answer)
+        self.script("LIST nodes", (503, {"headers": {"Retry-After": "3"}}))
+        self.script("WATCH nodes", (403, {}))
+        self.start(cluster.node(1, "steady", 1))
+        self.calls("LIST nodes", 2)
+        self.mock.delete("nodes", NODE)
+        self.mock.add(pod("a"))
+        self.assert_binds_nothing()
+        self.assertEqual(self.node_of("a"), OTHER_NODE)
+
+    # SERVE-LIST, SERVE-RECHECK
+    def test_a_binding_that_was_queued_when_a_watch_failed_is_looked_at_again(self) -> None:
+        self.script("POST pods/a/binding", (429, {"headers": {"Retry-After": "2"}}))
+        self.start(pod("a"), cluster.node(1, "steady", 1))
+        self.calls("POST pods/a/binding", 1)
+        del self.mock.objects["nodes"][NODE]
+        self.mock.emit("nodes", "ERROR", {"code": 410})
+        self.assertEqual(self.node_of("a"), OTHER_NODE)
+
+    # SERVE-LIST
+    def test_a_page_that_is_cut_off_is_asked_for_smaller(self) -> None:
+        self.script("LIST pods", (200, {"cut": 3}))
+        self.start(pod("a"))
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertEqual([call.query["limit"] for call in self.calls("LIST pods")], ["500", "125"])
+
+    # SERVE-NOMINATED
+    def test_another_schedulers_nominee_keeps_its_room_and_its_terms(self) -> None:
+        nominee = nominated(pod("nominee", 600, "other", **rules("anti-affinity", "shunned")))
+        self.start(nominee, pod("big", 600), pod("shunned", 0))
+        self.assertEqual(self.message_of("big"), NO_CPU)
+        self.assertIn("existing pods anti-affinity", self.message_of("shunned"))
+        self.mock.patch("pods", "nominee", {"status": {"nominatedNodeName": None}})
+        self.assertEqual((self.node_of("big"), self.node_of("shunned")), (NODE, NODE))
+
+    # SERVE-NOMINATED
+    def test_our_own_nominee_keeps_its_room_and_then_takes_it(self) -> None:
+        self.start(pod("a", 500), nominated(pod("nominee")), pod("victim", 500, nodeName=NODE))
+        self.assertEqual((self.message_of("a"), self.message_of("nominee")), (NO_CPU, NO_CPU))
+        self.mock.delete("pods", "victim")
+        self.assertEqual((self.node_of("nominee"), self.calls("POST pods/a/")), (NODE, []))
 
     # SERVE-BIND
     def test_a_429_is_sent_again_and_keeps_the_room(self) -> None:
@@ -126,7 +203,42 @@ class ServeTest(unittest.TestCase):
     def test_a_refusal_frees_the_room_and_the_pod_is_tried_again(self) -> None:
         self.script("POST pods/a/binding", (403, {}))
         self.start(pod("a"), pod("b"))
-        self.assertEqual((self.node_of("b"), self.message_of("a")), (NODE, NO_CPU))
+        self.assertEqual(self.node_of("b"), NODE)
+        self.assertEqual(self.waits_with("a", NO_CPU)["reason"], "Unschedulable")
+
+    # SERVE-AVOID
+    def test_after_a_refusal_the_other_nodes_are_tried_and_then_all_again(self) -> None:
+        hung = {"message": 'Internal error occurred: failed calling webhook "w": context deadline exceeded'}
+        self.script("POST pods/a/binding", (403, {"message": "not there"}), (500, hung))
+        self.start(pod("a"), cluster.node(1, "steady", 1))
+        self.assertEqual(self.waits_with("a", "was not bound to")["reason"], "SchedulerError")
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertEqual([call.body["target"]["name"] for call in self.calls("POST pods")], [NODE, OTHER_NODE, NODE])
+
+    # SERVE-AVOID
+    def test_a_pod_that_every_node_refuses_does_not_race_through_them(self) -> None:
+        self.script("POST pods/a/binding", *[(403, {"message": "no"})] * 20)
+        self.start(pod("a"), *(cluster.node(i, "steady", 1) for i in range(1, 20)))
+        self.calls("POST pods", 1)
+        time.sleep(1)
+        self.assertLess(len(self.calls("POST pods")), 6)
+
+    # SERVE-FAIR
+    def test_hung_writes_in_one_namespace_do_not_delay_another(self) -> None:
+        for i in range(100):
+            self.script(f"POST pods/a{i}/binding", HANG)
+            self.script(f"PATCH pods/b{i}/status", HANG)
+            self.mock.add(pod(f"a{i}", 0), pod(f"b{i}", 2000))
+        self.start()
+        self.calls("POST pods", 64)
+        self.calls("PATCH pods", 32)
+        began = time.monotonic()
+        for other in [pod("fits", 0), pod("waits", 2000)]:
+            other["metadata"]["namespace"] = "other"
+            self.mock.add(other)
+        self.assertEqual((self.node_of("fits"), self.message_of("waits")), (NODE, NO_CPU))
+        self.assertLess(time.monotonic() - began, 10)
+        self.assertEqual(len(self.calls("POST pods/a")), 64)
 
     # SERVE-DOUBT
     def test_a_binding_whose_answer_is_lost_keeps_its_room_through_the_409(self) -> None:
@@ -147,7 +259,7 @@ class ServeTest(unittest.TestCase):
         self.script("POST pods/a/binding", (500, {}), (403, {}))
         self.start(pod("a"), pod("b"))
         self.assertEqual(self.node_of("b"), NODE)
-        binds = [call.what for call in self.mock.calls if call.what.startswith(("POST", "GET"))]
+        binds = [call.what for call in self.mock.calls if call.what.startswith(("POST pods", "GET pods"))]
         self.assertEqual(binds, ["POST pods/a/binding"] * 2 + ["GET pods/a", "POST pods/b/binding"])
 
     # SERVE-DOUBT
@@ -171,11 +283,112 @@ class ServeTest(unittest.TestCase):
         self.assertEqual(self.message_of("a", 2), "0/2 nodes are available: 2 Insufficient cpu.")
         self.assertTrue(all({"uid", "resourceVersion"} <= call.body["metadata"].keys() for call in self.calls("PATCH")))
 
+    # SERVE-CONDITION
+    def test_every_pod_gets_a_condition_while_the_message_keeps_changing(self) -> None:
+        def grow(call: Call) -> Answer:
+            self.mock.add(cluster.node(len(self.mock.objects["nodes"]), "steady", 1))
+            time.sleep(0.01)
+            return self.mock.answer(call)
+
+        names = [f"p{i:03}" for i in range(120)]
+        for name in names:
+            self.mock.scripts[f"PATCH pods/{name}/status"] += [grow] * 100
+        self.start(*(pod(name, 2000) for name in names))
+        first = self.calls("PATCH pods", 140)[:140]
+        self.assertEqual(len({call.what for call in first}), len(names))
+
+    # SERVE-EVENTS
+    def test_events_say_where_a_pod_went_or_why_it_waits(self) -> None:
+        self.script("POST events", (429, {}))
+        self.start(pod("a"), pod("b"))
+        self.calls("POST events", 3)
+        self.assert_binds_nothing()
+        events = [(e["involvedObject"]["uid"], e["type"], e["reason"], e["message"])
+                  for e in self.mock.objects["events"].values()]
+        self.assertCountEqual(events, [("uid-a", "Normal", "Scheduled", f"Successfully assigned default/a to {NODE}"),
+                                       ("uid-b", "Warning", "FailedScheduling", NO_CPU)])
+
+    def holder(self) -> Any:
+        return self.mock.objects["leases"]["ecache"]["spec"]["holderIdentity"]
+
+    # SERVE-LEASE
+    def test_a_replica_waits_for_the_lease_to_expire_and_gives_it_up_when_it_stops(self) -> None:
+        self.start(lease("rival", 3), pod("a"))
+        self.logged("held by rival")
+        self.assert_binds_nothing()
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertIn("resourceVersion", self.calls("PUT leases/ecache")[0].body["metadata"])
+        self.assertTrue(self.holder().startswith(socket.gethostname()))
+        self.stop()
+        self.assertEqual(self.holder(), "")
+
+    # SERVE-LEASE
+    def test_a_leader_that_loses_the_lease_stops(self) -> None:
+        self.start()
+        self.logged("held by this replica")
+        self.mock.patch("leases", "ecache", lease("rival", 60))
+        self.logged("held by rival")
+        self.mock.add(pod("a"))
+        self.assert_binds_nothing()
+        self.stop()
+        self.assertEqual(self.holder(), "rival")
+        self.start(flag="--leader-elect=false")
+        self.assertEqual(self.node_of("a"), NODE)
+
+    # SERVE-LEASE
+    def test_a_leader_that_cannot_renew_stops_before_the_lease_expires(self) -> None:
+        self.script("PUT leases/ecache", *[(500, {"message": "down"})] * 20)
+        self.start()
+        self.logged("held by this replica")
+        time.sleep(10)
+        self.mock.add(pod("a"))
+        self.assert_binds_nothing()
+
+    # SERVE-LEASE
+    def test_only_a_server_without_leases_is_served_without_one(self) -> None:
+        self.script("POST leases", (403, {}), (404, {"message": 'namespaces "kube-system" not found'}), (404, {}))
+        self.start(pod("a"))
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertEqual(len(self.calls("POST leases")), 3)
+        self.logged("has no Leases")
+
+    # SERVE-LOG
+    def test_a_log_that_nobody_reads_stalls_nothing_and_is_bounded(self) -> None:
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        self.addCleanup(os.close, writer)
+        noisy = [pod(f"x{i}", 0, tolerations=[{"operator": "N" * 50_000}]) for i in range(40)]
+        for last in ["read", "never read"]:
+            self.start(*noisy, pod(last, 0), stderr=writer)
+            self.assertEqual(self.node_of(last), NODE)
+            text = b""
+            while last == "read" and b"were dropped" not in text:
+                self.assertLess(len(text), 1_500_000)
+                text += os.read(reader, 1 << 16)
+            self.stop()
+
+    # SERVE-UNREADABLE
+    def test_the_deepest_pod_that_the_server_stores_stops_nothing(self) -> None:
+        fields: Object = {}
+        for _ in range(9990):
+            fields = {"f:a": fields}
+        deep = pod("deep", 0, tolerations=[{"operator": "Novel"}])
+        deep["metadata"]["managedFields"] = [{"fieldsV1": fields}]
+        self.start(deep, pod("a"))
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assertIn("spec.tolerations[0].operator", self.message_of("deep"))
+
+    # SERVE-UNREADABLE
+    def test_a_pod_that_cannot_be_read_keeps_its_terms(self) -> None:
+        odd = pod("odd", 0, nodeName=NODE, overhead={"cpu": "much"}, **rules("anti-affinity", "shunned"))
+        self.start(odd, pod("shunned", 0))
+        self.assertIn("existing pods anti-affinity", self.message_of("shunned"))
+
     # SERVE-UNREADABLE
     def test_a_pod_that_cannot_be_read_fills_its_node_or_waits(self) -> None:
-        strange = {"tolerations": [{"operator": "Novel"}]}
         self.mock.add(cluster.node(1, "steady", 1))
-        self.start(pod("x", 0, nodeName=NODE, **strange), pod("y", 0, **strange), pod("z"))
+        strange = pod("y", 0, tolerations=[{"operator": "Novel"}])
+        self.start(pod("x", 0, nodeName=NODE, overhead={"cpu": "much"}), strange, pod("z"))
         self.assertEqual(self.node_of("z"), OTHER_NODE)
         self.assertIn("cannot read Pod default/y: spec.tolerations[0].operator", self.message_of("y"))
 
@@ -194,7 +407,7 @@ class ServeTest(unittest.TestCase):
         self.assertEqual(patch["spec"]["claimRef"]["uid"], "uid-data")
         self.assertEqual(patch["metadata"]["annotations"], {"pv.kubernetes.io/bound-by-controller": "yes"})
         self.assertIn("resourceVersion", patch["metadata"])
-        self.assertEqual(self.calls("POST"), [])
+        self.assertEqual(self.calls("POST pods"), [])
         self.bind_claim("disk")
         self.assertEqual(self.node_of("a"), NODE)
 
@@ -205,20 +418,45 @@ class ServeTest(unittest.TestCase):
         self.assertIn("didn't find available persistent volumes", self.message_of("c"))
         patches = self.calls("PATCH persistentvolumes/disk", 1)
         self.assertEqual({call.body["spec"]["claimRef"]["name"] for call in patches}, {"data"})
-        self.assertEqual(self.calls("POST"), [])
+        self.assertEqual(self.calls("POST pods"), [])
         self.bind_claim("disk")
         self.assertEqual((self.node_of("a"), self.node_of("b")), (NODE, NODE))
 
-    # SERVE-VOLUMES
+    # SERVE-VOLUMES, SERVE-AVOID
     def test_a_provisioner_gives_up_and_then_makes_a_volume_elsewhere(self) -> None:
-        self.start_with_claim(cluster.LOCAL | {"provisioner": "example.com/disks"}, cluster.node(1, "steady", 1))
+        self.start_with_claim(PROVISIONED, cluster.node(1, "steady", 1))
         self.calls("PATCH persistentvolumeclaims/data", 1)
         self.mock.patch("persistentvolumeclaims", "data", {"metadata": {"annotations": {SELECTED: None}}})
         again = self.calls("PATCH persistentvolumeclaims/data", 2)[1]
-        self.assertEqual(again.body["metadata"]["annotations"], {SELECTED: NODE})
+        self.assertEqual(again.body["metadata"]["annotations"], {SELECTED: OTHER_NODE})
         self.bind_claim("made")
-        self.mock.add(cluster.volume("made", OTHER_NODE))
-        self.assertEqual(self.node_of("a"), OTHER_NODE)
+        self.mock.add(cluster.volume("made", NODE))
+        self.assertEqual(self.node_of("a"), NODE)
+
+    def provision(self) -> None:
+        self.mock.add(cluster.volume("made", NODE))
+        self.bind_claim("made")
+
+    # SERVE-RECHECK
+    def test_a_rival_that_came_while_the_volume_was_made_stops_the_binding(self) -> None:
+        self.start(PROVISIONED, cluster.claim("data"), user("a", "data", **rules("anti-affinity", "rival")))
+        self.calls("PATCH persistentvolumeclaims/data", 1)
+        self.mock.add(pod("rival", 0, "other", nodeName=NODE), pod("witness", 2000))
+        self.message_of("witness")
+        self.provision()
+        self.waits_with("a", "anti-affinity")
+        self.assertEqual(self.calls("POST pods"), [])
+
+    # SERVE-RECHECK
+    def test_the_second_look_does_not_lose_the_pod_its_room(self) -> None:
+        self.start(PROVISIONED, cluster.claim("data"), user("a", "data", 1000), flag="--workers=4")
+        self.calls("PATCH persistentvolumeclaims/data", 1)
+        self.mock.add(pod("urgent", priority=1000))
+        self.assertEqual(self.message_of("urgent"), NO_CPU)
+        self.provision()
+        self.assertEqual(self.node_of("a"), NODE)
+        self.assert_binds_nothing()
+        self.assertEqual(self.calls("POST pods/urgent"), [])
 
     # SERVE-STOP
     def test_sigterm_does_not_wait_for_an_answer(self) -> None:
@@ -241,7 +479,8 @@ class ServeTest(unittest.TestCase):
         self.logged("every list is complete")
         TOKEN.write_text("second-secret")
         self.mock.add(pod("a"))
-        self.assertEqual([self.mock.calls[0].token, self.calls("POST", 1)[0].token], ["first-secret", "second-secret"])
+        tokens = [self.mock.calls[0].token, self.calls("POST pods", 1)[0].token]
+        self.assertEqual(tokens, ["first-secret", "second-secret"])
         self.assertEqual(self.calls("LIST elsewhere"), [])
 
     # SERVE-TRUST
@@ -251,6 +490,18 @@ class ServeTest(unittest.TestCase):
             self.logged("certificate")
             self.stop()
         self.assertEqual(self.mock.calls, [])
+
+    # SERVE-TRUST
+    def test_a_proxy_is_used_for_all_but_loopback(self) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as proxy:
+            proxy.settimeout(30)
+            env = {"HTTPS_PROXY": f"http://127.0.0.1:{proxy.getsockname()[1]}"}
+            self.start(pod("a"), env=env)
+            self.assertEqual(self.node_of("a"), NODE)
+            self.stop()
+            self.start(host="cluster.invalid", env=env)
+            with proxy.accept()[0] as connection:
+                self.assertTrue(connection.recv(4096).startswith(b"CONNECT cluster.invalid:"))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ struct Arguments {
   std::vector<std::string> files;
   std::string pod;
   std::string output = "table", cache = "on";
-  std::string server, token_file, ca_file, scheduler = "ecache";
+  std::string server, token_file, ca_file, scheduler = "ecache", lease_namespace = "kube-system";
+  bool leader_elect = true;
   int workers = 1;
   bool stats = false;
 

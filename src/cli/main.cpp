@@ -43,6 +43,9 @@ int run(int argc, char** argv) {
   serving->add_option("--ca-file", arguments.ca_file, "The certificates to trust; default the system's")
       ->check(CLI::ExistingFile);
   serving->add_option("--scheduler-name", arguments.scheduler, "The spec.schedulerName of its pods; default ecache");
+  serving->add_flag("--leader-elect", arguments.leader_elect, "Schedule only while holding the Lease; default true");
+  serving->add_option("--leader-elect-resource-namespace", arguments.lease_namespace,
+                      "Where the Lease is; default kube-system");
   serving->add_option("--workers", arguments.workers, "Threads that schedule; default 1")->check(CLI::Range(1, 256));
 
   for (CLI::App* cached : {placing, replaying}) {

@@ -1,16 +1,17 @@
-// The client's loop writes what the watches say into the engine, while workers read it and post their outcomes back.
-// But for the engine and Client::post, everything here belongs to the loop.
+// The loop writes what the watches say into the engine, while workers read it and hand their results back.
+// But for the engine, everything here belongs to the loop.
 #include "kube/api/adapter.hpp"
 
-#include <fmt/chrono.h>
-
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
-#include <thread>
+#include <fmt/core.h>
 
 #include "kube/api/binder.hpp"
+#include "kube/api/lease.hpp"
+#include "kube/api/log.hpp"
 #include "kube/api/reflector.hpp"
+#include "kube/api/reporter.hpp"
+#include "kube/api/workers.hpp"
 #include "kube/decode.hpp"
+#include "kube/pod.hpp"
 
 namespace ecache::kube::api {
 namespace {
@@ -29,57 +30,70 @@ constexpr std::array kResources{
     Resource{"CSIDriver", "/apis/storage.k8s.io/v1/csidrivers"},
     Resource{"CSINode", "/apis/storage.k8s.io/v1/csinodes"},
     Resource{"VolumeAttachment", "/apis/storage.k8s.io/v1/volumeattachments"},
+    Resource{"CSIStorageCapacity", "/apis/storage.k8s.io/v1/csistoragecapacities"},
 };
 
-constexpr auto kReviewDelay = 200ms;
-constexpr int kMaxConditionWrites = 4;  // In flight, so that they leave room for bindings.
+constexpr std::size_t kBindingPlaces = 16;
+constexpr std::size_t kMaxAvoided = 256;  // Every attempt compares each of them with each node.
+constexpr auto kPlacementLife = 5s;       // An older placement gets a second look before it is bound.
 
 // One of our pods that the server shows without a node.
 struct Unbound {
   PodPtr pod;
-  std::string version;
-  bool gated = false;
-  std::optional<std::string> condition;         // The message of its PodScheduled=False.
-  std::pair<std::string, std::string> written;  // The version that we last wrote over, and the message.
-
-  std::shared_ptr<Binder> binder;  // Once it is placed.
-  Tick withdrawn = 0;              // A placement from before this write is void.
+  std::string nominated;        // Its status.nominatedNodeName.
+  std::string kept_on;          // The node where we, and not a worker's commit, have it counted.
+  std::vector<Symbol> avoided;  // The nodes that have turned it down.
+  Tick withdrawn = 0;           // A placement from before this write is void.
   bool backs_off = false;
   Backoff backoff;
+  std::shared_ptr<Binder> binder;  // Once it is placed.
+  ReportPtr report = std::make_shared<Report>();
+
+  bool wants_node() const { return !binder && !backs_off; }
 };
 
 class Adapter {
  public:
-  Adapter(const Endpoint& endpoint, std::string scheduler) : client_(endpoint), scheduler_(std::move(scheduler)) {}
-  Adapter(const Adapter&) = delete;
-  Adapter& operator=(const Adapter&) = delete;
-  ~Adapter() {
-    engine_.stop();
-    client_.close();
+  Adapter(const Endpoint& endpoint, const Settings& settings)
+      : client_(endpoint),
+        scheduler_(settings.scheduler),
+        workers_(engine_, settings.workers, [this] { client_.wake(); }) {
+    if (settings.leader_elect) lease_.emplace(client_, settings.lease_namespace, scheduler_);
+    for (const Resource& resource : kResources)
+      reflectors_.emplace_back(client_, resource, std::bind_front(&Adapter::changed, this));
   }
 
-  void run(int workers, int stop) {
-    const Reflector::Handlers handlers{std::bind_front(&Adapter::changed, this),
-                                       std::bind_front(&Adapter::listing, this)};
-    for (const Resource& resource : kResources) reflectors_.emplace_back(client_, resource, handlers);
-    const auto report = [this](const Engine::Result& result) { client_.post([this, result] { attempted(result); }); };
-    while (workers-- > 0) workers_.emplace_back([this, report] { engine_.work(Until::kStopped, report); });
-    client_.run(stop);
+  void run(int stop) {
+    while (client_.turn(stop)) act();
+    workers_.pause();
+    if (lease_) lease_->release();
   }
 
  private:
+  // Every placement and every write starts here, so none does on a stale view or without the Lease.
+  void act() {
+    for (const Engine::Result& result : workers_.take_results()) attempted(result);
+    const bool current = std::ranges::all_of(reflectors_, &Reflector::current);
+    if (current && !was_current_) log("every list is complete; scheduling for " + scheduler_);
+    was_current_ = current;
+    if (!current || (lease_ && !lease_->held())) {
+      last_idle_ = Clock::now();
+      return workers_.pause();
+    }
+    if (Clock::now() >= next_review_) review();
+    bindings_.dispatch();
+    reporter_.dispatch();
+    // Workers wait while bindings are backed up, so that their decisions do not grow old in a queue.
+    if (bindings_.backlog(false) >= kBindingPlaces) return workers_.pause();
+    workers_.resume();
+  }
+
   void changed(std::string_view kind, const Object& gone, const Field* json) {
     review_soon();
-    if (kind == "Pod") return pod_changed(json != nullptr && counts(*json) ? read(kind, gone, *json) : gone, json);
+    if (kind == "Pod") return pod_changed(gone, json);
     const Object object = json != nullptr ? read(kind, gone, *json) : gone;
     inventory_.note(object, json != nullptr ? (*json)["metadata"]["resourceVersion"].text() : "");
     engine_.apply(object);
-  }
-
-  bool counts(const Field& pod) const {
-    const std::string_view scheduler = pod["spec"]["schedulerName"].view();
-    return !pod["spec"]["nodeName"].view().empty() ||
-           (scheduler.empty() ? "default-scheduler" : scheduler) == scheduler_;
   }
 
   // A pod or node that cannot be read gets a stand-in that errs on the safe side. Any other object stays as it was.
@@ -90,169 +104,188 @@ class Adapter {
       if (kind != "Pod" && kind != "Node") throw;
       const std::string why = "cannot read " + describe(fault, kind, json);
       log(why);
-      if (kind == "Node") return {gone.name, std::optional(full_node(inventory_.nodes[gone.name]))};
-      Pod pod;
-      pod.name = gone.name;
-      pod.uid = json["metadata"]["uid"].text();
-      pod.node = json["spec"]["nodeName"].text();
-      pod.hold = symbol(why);
-      pod.request.cpu = pod.request.memory = INT64_MAX;
-      return {gone.name, std::make_shared<const Pod>(std::move(pod))};
+      if (kind == "Pod") return {gone.name, std::make_shared<const Pod>(stand_in_for(json, gone.name, why))};
+      Node full;
+      full.labels = inventory_.nodes[gone.name];
+      return {gone.name, std::optional(full)};
     }
   }
 
-  static Node full_node(const Interned<LabelSet>& labels) {
-    Node node;
-    node.labels = labels;
-    return node;
+  void pod_changed(const Object& gone, const Field* json) {
+    if (json == nullptr) return not_ours_to_place(gone);
+    const Field spec = (*json)["spec"];
+    const std::string scheduler = spec["schedulerName"].text();
+    const bool ours = (scheduler.empty() ? "default-scheduler" : scheduler) == scheduler_;
+    const std::string nominated = (*json)["status"]["nominatedNodeName"].text();
+    if (!ours && nominated.empty() && spec["nodeName"].view().empty()) return not_ours_to_place(gone);
+
+    const Object object = read("Pod", gone, *json);
+    if (!object.pending()) return not_ours_to_place(object);
+    if (ours) return ours_to_place(std::get<PodPtr>(object.value), nominated, *json);
+    // Its scheduler has evicted pods to make room for it. Were we to take that room, it would evict more.
+    Pod nominee = *object.pod();
+    nominee.node = nominated;
+    unbound_.erase(object.name);
+    engine_.apply({object.name, std::make_shared<const Pod>(std::move(nominee))});
   }
 
-  void pod_changed(const Object& object, const Field* json) {
-    if (const Unbound* old = find(object.name); old != nullptr) {
-      if (object.pod() != nullptr && !object.pending()) log(object.name + " is bound to " + object.pod()->node);
-      if (!object.pending() || old->pod->uid != object.pod()->uid) unbound_.erase(object.name);
+  void not_ours_to_place(const Object& object) {
+    const Pod* pod = object.pod();
+    if (const Unbound* was = pod != nullptr ? find(*pod) : nullptr) {
+      log(fmt::format("{} is bound to {}", pod->name, pod->node));
+      if (was->binder && was->binder->node() == pod->node) reporter_.scheduled(*was->report, pod->node);
     }
-    if (!object.pending()) return void(engine_.apply(object));
-
-    Unbound& unbound = unbound_[object.name];
-    const bool is_new = !std::exchange(unbound.pod, std::get<PodPtr>(object.value));
-    if (is_new) withdraw(unbound);  // Whatever had its name.
-    if (unbound.binder || (lists_ == 0 && !unbound.backs_off)) engine_.apply(object);
-    unbound.version = (*json)["metadata"]["resourceVersion"].text();
-    unbound.gated = false;
-    (*json)["spec"]["schedulingGates"].each([&](const Field& /*gate*/) { unbound.gated = true; });
-    unbound.condition.reset();
-    (*json)["status"]["conditions"].each([&](const Field& condition) {
-      if (condition["type"].view() == "PodScheduled" && condition["status"].view() == "False")
-        unbound.condition = condition["message"].text();
-    });
+    unbound_.erase(object.name);
+    engine_.apply(object);
   }
 
-  Unbound* find(const std::string& name, const std::string* uid = nullptr) {
-    const auto found = unbound_.find(name);
-    return found == unbound_.end() || (uid != nullptr && found->second.pod->uid != *uid) ? nullptr : &found->second;
+  void ours_to_place(const PodPtr& pod, const std::string& nominated, const Field& json) {
+    if (find(*pod) == nullptr) unbound_.erase(pod->name);  // Whatever had its name.
+    Unbound& unbound = unbound_[pod->name];
+    unbound.pod = pod;
+    unbound.nominated = nominated;
+    unbound.report->name = pod->name;
+    unbound.report->uid = pod->uid;
+    unbound.report->note(json);
+    if (unbound.wants_node()) unbound.kept_on = nominated;
+    put(unbound);
+  }
+
+  Unbound* find(const Pod& pod) {
+    const auto found = unbound_.find(pod.name);
+    return found != unbound_.end() && found->second.pod->uid == pod.uid ? &found->second : nullptr;
+  }
+
+  // Gives the engine the pod, with what we know besides what the server says.
+  void put(Unbound& unbound) {
+    if (unbound.backs_off) return withdraw(unbound);
+    Pod pod = *unbound.pod;
+    pod.node = unbound.kept_on;
+    pod.avoided = Interned(unbound.avoided);
+    if (!unbound.nominated.empty()) pod.priority = INT32_MAX;  // It is first in line for the room that was kept for it.
+    const Tick tick = engine_.apply({unbound.pod->name, std::make_shared<const Pod>(std::move(pod))});
+    if (!unbound.kept_on.empty()) unbound.withdrawn = tick;
   }
 
   // Like Engine::forget, it frees the pod's room and volumes. It also keeps the pod out of the queue.
   void withdraw(Unbound& unbound) { unbound.withdrawn = engine_.apply({unbound.pod->name, PodPtr()}); }
 
-  // While any list is incomplete the engine has no pod to place.
-  void listing(bool began) {
-    lists_ += began ? 1 : -1;
-    if (lists_ != (began ? 1 : 0)) return;
-    std::vector<Unbound*> waiting;
-    for (auto& [name, unbound] : unbound_) {
-      if (!unbound.binder && !unbound.backs_off) waiting.push_back(&unbound);
-    }
-    std::ranges::sort(waiting, {}, [](const Unbound* u) {
-      return std::tuple(-std::int64_t{u->pod->priority}, u->pod->created, std::string_view(u->pod->name));
-    });
-    for (Unbound* unbound : waiting)
-      began ? withdraw(*unbound) : void(engine_.apply({unbound->pod->name, unbound->pod}));
-    if (!began) log(fmt::format("every list is complete; scheduling for {}", scheduler_));
+  // Where the pod would fit if it gave up its room. The workers stay paused, so the caller can put it back unharmed.
+  Verdict look_again(Unbound& unbound) {
+    workers_.pause();
+    withdraw(unbound);
+    return engine_.verdict(*unbound.pod);
   }
 
   void attempted(const Engine::Result& result) {
-    ++attempts_;
     review_soon();
-    Unbound* unbound = find(result.pod->name, &result.pod->uid);
+    Unbound* unbound = find(*result.pod);
     if (!result.placed() || unbound == nullptr || result.committed <= unbound->withdrawn) return;
-    const auto failed = [this, unbound, node = result.node](const std::string& why) {  // It owns the binder.
-      log(fmt::format("{} was not bound to {}: {}", unbound->pod->name, node, why));
-      back_off(*unbound);
+    if (!unbound->report->error) unbound->report->message.clear();
+    // `unbound` owns the binder, and so outlives these.
+    const auto still_fits = [this, unbound, placed = Clock::now(), waits = !result.reservation.empty()] {
+      const bool fresh = !waits && placed > last_idle_ && Clock::now() < placed + kPlacementLife;
+      return fresh || confirm(*unbound);
     };
-    const auto binder = unbound->binder = std::make_shared<Binder>(client_, inventory_, result, failed);
-    if (!binder->advance()) binders_.push_back(binder);
+    const auto failed = std::bind_front(&Adapter::not_bound, this, std::ref(*unbound));
+    const auto binder =
+        std::make_shared<Binder>(client_, bindings_, inventory_, result, Binder::Handlers{still_fits, failed});
+    unbound->binder = binder;
+    binder->advance();
   }
 
-  void back_off(Unbound& unbound) {
+  // The second look. The node need only fit, and not be the best, since the pod's volumes may have been made for it.
+  bool confirm(Unbound& unbound) {
+    const std::string& node = unbound.binder->node();
+    const Verdict verdict = look_again(unbound);
+    if (std::ranges::none_of(verdict.scores, [&](const auto& score) { return score.first == node; })) return false;
+    unbound.kept_on = node;
+    put(unbound);
+    return true;
+  }
+
+  // The back-off grows whatever the node, so a pod that every node turns down does not race through them.
+  void not_bound(Unbound& unbound, const std::string& why, bool blames_node) {
+    const std::string node = unbound.binder->node();
+    const std::string message = fmt::format("{} was not bound to {}: {}", unbound.pod->name, node, why);
+    log(message);
+    report(unbound, message, true);
+    if (unbound.avoided.size() == kMaxAvoided) unbound.avoided.clear();
+    if (blames_node) unbound.avoided.push_back(symbol(node));
     unbound.binder.reset();
+    unbound.kept_on.clear();
     unbound.backs_off = true;
     withdraw(unbound);
     client_.after(unbound.backoff.next(), [this, pod = unbound.pod] {
-      Unbound* same = find(pod->name, &pod->uid);
+      Unbound* same = find(*pod);
       if (same == nullptr) return;
       same->backs_off = false;
-      if (lists_ == 0) engine_.apply({pod->name, same->pod});
+      put(*same);
       review_soon();
     });
   }
 
+  void report(Unbound& unbound, std::string message, bool error) {
+    unbound.report->message = std::move(message);
+    unbound.report->error = error;
+    reporter_.update(unbound.report);
+  }
+
+  // A burst of events costs one review.
   void review_soon() {
-    if (!std::exchange(review_due_, true)) client_.after(kReviewDelay, [this] { review(); });
+    constexpr auto kDelay = 200ms;
+    if (next_review_ <= Clock::now() + kDelay) return;
+    next_review_ = Clock::now() + kDelay;
+    client_.after(kDelay, [] {});  // So that the loop turns then.
   }
 
-  // Looks over all the pods that wait, for volumes or for a node. A burst of events costs one review.
+  // Looks over all the pods that wait, for a node or for volumes.
   void review() {
-    review_due_ = false;
-    std::erase_if(binders_,
-                  [](const std::weak_ptr<Binder>& binder) { return binder.expired() || binder.lock()->advance(); });
-    // A worker reports an attempt before the queue records it.
-    const bool again = !binders_.empty() || engine_.stats().attempts < attempts_;
-    refused_.clear();
-    for (Pending<Pod>& pending : engine_.pending()) {
-      if (pending.refusal) refused_.push_back(std::move(pending));
+    for (const auto& [pod, refusal] : engine_.pending()) {
+      Unbound* unbound = find(*pod);
+      if (!refusal || unbound == nullptr || !unbound->wants_node()) continue;
+      if (unbound->avoided.empty()) {
+        report(*unbound, message(*pod, *refusal), false);
+      } else {  // No other node fits, so those that turned it down get another chance.
+        unbound->avoided.clear();
+        put(*unbound);
+      }
     }
-    write_conditions();
-    if (again) review_soon();  // Last, or a slow review would be due again before the loop had read the watches.
+    for (auto& [name, unbound] : unbound_) {
+      if (unbound.binder) unbound.binder->advance();
+      if (unbound.wants_node() && !unbound.nominated.empty()) try_nominee(unbound);
+    }
+    next_review_ = Clock::now() + 5s;  // With no event at all, deadlines still pass and Events still expire.
   }
 
-  void write_conditions() {
-    for (; !refused_.empty() && condition_writes_ < kMaxConditionWrites; refused_.pop_front()) {
-      const auto& [pod, refusal] = refused_.front();
-      Unbound* unbound = find(pod->name, &pod->uid);
-      if (unbound == nullptr || unbound->gated || unbound->binder) continue;
-      std::pair write(unbound->version, message(*pod, *refusal));
-      if (unbound->condition == write.second || unbound->written == write) continue;
-      unbound->written = std::move(write);
-      write_condition(*unbound);
-    }
-  }
-
-  // The version keeps it off a pod that has since been bound or replaced. The watch then brings the newer one.
-  void write_condition(const Unbound& unbound) {
-    namespace json = boost::json;
-    json::object condition{{"type", "PodScheduled"},
-                           {"status", "False"},
-                           {"reason", "Unschedulable"},
-                           {"message", unbound.written.second}};
-    if (!unbound.condition) condition["lastTransitionTime"] = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-    const json::object patch{{"metadata", {{"uid", unbound.pod->uid}, {"resourceVersion", unbound.version}}},
-                             {"status", {{"conditions", json::array{condition}}}}};
-    const auto done = [this, name = unbound.pod->name](const Reply& reply) {
-      const bool settled = reply.ok() || reply.status == 404 || reply.status == 409;
-      if (reply.ok()) condition_backoff_ = {};
-      if (!settled) log(fmt::format("the condition of {} was not written: {}", name, reply.why));
-      client_.after(settled ? 0s : condition_backoff_.next(), [this, name, settled] {
-        if (Unbound* again = find(name); again != nullptr && !settled) again->written = {}, review_soon();
-        --condition_writes_;
-        write_conditions();
-      });
-    };
-    ++condition_writes_;
-    client_.send({"PATCH", path_of("pods", unbound.pod->name) + "/status", serialize(patch), done});
+  // One of our own pods keeps the room that it was nominated to, until it fits there or elsewhere.
+  void try_nominee(Unbound& unbound) {
+    const Verdict verdict = look_again(unbound);
+    unbound.kept_on = verdict.refusal ? unbound.nominated : "";
+    put(unbound);
+    if (verdict.refusal) report(unbound, message(*unbound.pod, *verdict.refusal), false);
   }
 
   Client client_;
   std::string scheduler_;
   Engine engine_;
   Inventory inventory_;
+  std::optional<Lease> lease_;
   std::deque<Reflector> reflectors_;
-  int lists_ = 0;  // That are incomplete.
+  WriteQueue bindings_{client_, kBindingPlaces, 0s};
+  Reporter reporter_{client_, scheduler_};
   std::unordered_map<std::string, Unbound> unbound_;
-  std::vector<std::weak_ptr<Binder>> binders_;  // That wait for volumes.
-  std::deque<Pending<Pod>> refused_;            // Whose conditions are still to be looked at.
-  std::size_t attempts_ = 0;
-  int condition_writes_ = 0;
-  Backoff condition_backoff_;
-  bool review_due_ = false;
-  std::vector<std::jthread> workers_;  // Last, so that they are joined first.
+  bool was_current_ = false;
+  Clock::time_point last_idle_;  // When the view was last stale, or the Lease not ours.
+  Clock::time_point next_review_;
+  Workers workers_;  // Last, so that they are stopped first.
 };
 
 }  // namespace
 
-void serve(const Endpoint& endpoint, const std::string& scheduler, int workers, int stop) {
-  Adapter(endpoint, scheduler).run(workers, stop);
+void serve(const Endpoint& endpoint, const Settings& settings, int stop) {
+  Adapter(endpoint, settings).run(stop);
+  flush_log();
 }
 
 }  // namespace ecache::kube::api

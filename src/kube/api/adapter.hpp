@@ -7,7 +7,14 @@
 
 namespace ecache::kube::api {
 
-// Schedules the pods that name `scheduler`, until the file descriptor `stop` is readable. Throws InputError.
-void serve(const Endpoint& endpoint, const std::string& scheduler, int workers, int stop);
+struct Settings {
+  std::string scheduler;  // The spec.schedulerName of its pods, and the name of its Lease.
+  int workers;
+  bool leader_elect;
+  std::string lease_namespace;
+};
+
+// Schedules until the file descriptor `stop` is readable. Throws InputError.
+void serve(const Endpoint& endpoint, const Settings& settings, int stop);
 
 }  // namespace ecache::kube::api

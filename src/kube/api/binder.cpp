@@ -1,10 +1,12 @@
 #include "kube/api/binder.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+
+#include "kube/api/log.hpp"
+#include "kube/api/wire.hpp"
 
 namespace ecache::kube::api {
 namespace {
@@ -17,14 +19,13 @@ const typename Map::mapped_type& entry_of(const Map& map, const std::string& nam
   return found == map.end() ? kEmpty<typename Map::mapped_type> : found->second;
 }
 
-std::string_view space_of(std::string_view name) { return name.substr(0, name.find('/')); }
-std::string_view short_name(std::string_view name) { return name.substr(name.find('/') + 1); }
+// Whether the server turned the request down before it stored anything. A webhook that fails or hangs causes a 500.
+bool is_refusal(const Reply& reply) {
+  if (reply.status == 500) return reply.why.find("webhook") != std::string::npos;
+  return reply.status >= 300 && reply.status < 500 && reply.status != 408;
+}
 
 }  // namespace
-
-std::string path_of(std::string_view plural, std::string_view name) {
-  return fmt::format("/api/v1/namespaces/{}/{}/{}", escaped(space_of(name)), plural, escaped(short_name(name)));
-}
 
 void Inventory::note(const Object& object, const std::string& version) {
   const auto keep = [&](auto& map, typename std::remove_reference_t<decltype(map)>::mapped_type value) {
@@ -36,9 +37,14 @@ void Inventory::note(const Object& object, const std::string& version) {
   if (const auto* node = std::get_if<std::optional<Node>>(&object.value)) keep(nodes, node->value_or(Node()).labels);
 }
 
-Binder::Binder(Client& client, const Inventory& inventory, const Engine::Result& placement,
-               std::function<void(const std::string&)> failed)
-    : client_(client), inventory_(inventory), pod_(placement.pod), node_(placement.node), failed_(std::move(failed)) {
+Binder::Binder(Client& client, WriteQueue& writes, const Inventory& inventory, const Engine::Result& placement,
+               Handlers handlers)
+    : client_(client),
+      writes_(writes),
+      inventory_(inventory),
+      pod_(placement.pod),
+      node_(placement.node),
+      handlers_(std::move(handlers)) {
   for (const Choice& choice : placement.reservation) steps_.push_back({choice});
 }
 
@@ -48,20 +54,19 @@ std::function<void(const Reply&)> Binder::then(void (Binder::*handler)(const Rep
   };
 }
 
-void Binder::fail(const std::string& why) {
+void Binder::fail(const std::string& why, bool blames_node) {
   waits_ = false;
-  if (failed_) std::exchange(failed_, nullptr)(why);
+  if (handlers_.failed) std::exchange(handlers_.failed, nullptr)(why, blames_node);
 }
 
-bool Binder::advance() {
+void Binder::advance() {
   const auto self = shared_from_this();  // A failure makes the owner drop us.
-  if (!waits_) return true;
+  if (!waits_) return;
   if (!inventory_.nodes.contains(node_)) fail("the node was deleted");
   if (Clock::now() > deadline_) fail("its volumes were not bound in time");
   bool all = true;
   for (Step& step : steps_) all = waits_ && ready(step) && all;
   if (waits_ && all) bind();
-  return !waits_;
 }
 
 bool Binder::ready(Step& step) {
@@ -108,39 +113,57 @@ void Binder::mark(Step& step, const std::string& version, bool marked, bool free
   const std::string before = std::exchange(step.version, version);
   if (marked || (before == version && !version.empty())) return;
   if (!free || !before.empty()) return fail(fmt::format("the choice for claim {} no longer holds", *step.choice.claim));
-  client_.send({"PATCH", path, std::move(patch), then(&Binder::marked)});
+  const Request request{"PATCH", path, std::move(patch), then(&Binder::marked)};
+  writes_.push(space_of(pod_->name),
+               [weak = weak_from_this(), request] { return weak.expired() ? std::nullopt : std::optional(request); });
 }
 
 void Binder::marked(const Reply& reply) {
-  if (waits_ && !reply.ok()) fail(reply.why);
+  if (waits_ && !reply.ok()) fail(reply.why, is_refusal(reply) && reply.status != 409);
 }
 
 void Binder::bind() {
   waits_ = false;
-  const json::object binding{
+  writes_.push(space_of(pod_->name), [weak = weak_from_this()] {
+    const auto self = weak.lock();
+    return self ? self->binding() : std::nullopt;
+  });
+}
+
+// A pod that may be bound already has to keep its room, so there is no use in looking at it again.
+std::optional<Request> Binder::binding() {
+  if (!in_doubt_ && !handlers_.still_fits()) {
+    fail("it no longer fits there", false);
+    return std::nullopt;
+  }
+  const json::object body{
       {"apiVersion", "v1"},
       {"kind", "Binding"},
       {"metadata", {{"namespace", space_of(pod_->name)}, {"name", short_name(pod_->name)}, {"uid", pod_->uid}}},
       {"target", {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node_}}}};
-  client_.send({"POST", path_of("pods", pod_->name) + "/binding", serialize(binding), then(&Binder::bound)});
+  return Request{"POST", path_of("pods", pod_->name) + "/binding", serialize(body), then(&Binder::bound)};
 }
 
 // Once in doubt, a refusal proves nothing: it may be because an earlier try went through.
 void Binder::bound(const Reply& reply) {
   if (reply.ok()) return;
-  const bool refused = reply.status >= 300 && reply.status < 500 && reply.status != 408;
+  const bool refused = is_refusal(reply);
   in_doubt_ |= reply.sends > (refused ? 1 : 0);
-  if (!in_doubt_) return fail(reply.why);
+  if (!in_doubt_) return fail(reply.why, refused);
   log(fmt::format("{} may be bound to {}: {}", pod_->name, node_, reply.why));
-  refused ? client_.send({.path = path_of("pods", pod_->name), .done = then(&Binder::checked)}) : bind_later();
+  if (!refused) return bind_later();
+  client_.send({.path = path_of("pods", pod_->name), .done = then(&Binder::checked)});
 }
 
 void Binder::checked(const Reply& reply) {
-  if (!reply.ok()) log(fmt::format("{} was not read: {}", pod_->name, reply.why));
-  simdjson::dom::parser parser;
-  simdjson::dom::element spec;
-  if (!reply.ok() || parser.parse(reply.body)["spec"].get(spec) != simdjson::SUCCESS) return bind_later();
-  spec["nodeName"].error() == simdjson::NO_SUCH_FIELD ? fail("the binding was refused") : bind_later();
+  try {
+    if (!reply.ok()) throw std::runtime_error(reply.why);
+    simdjson::dom::parser parser;
+    if (!parse(parser, reply.body)["spec"].required()["nodeName"]) return fail("the binding was refused");
+  } catch (const std::runtime_error& error) {
+    log(fmt::format("{} was not read: {}", pod_->name, error.what()));
+  }
+  bind_later();
 }
 
 void Binder::bind_later() {

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "kube/api/client.hpp"
+#include "kube/api/write_queue.hpp"
 #include "kube/engine.hpp"
 
 namespace ecache::kube::api {
@@ -26,12 +26,19 @@ struct Inventory {
 // Its owner drops it once a watch shows the pod bound or gone. Replies that come after that are ignored.
 class Binder : public std::enable_shared_from_this<Binder> {
  public:
-  // `failed` is called only when the pod is known not to be bound.
-  Binder(Client& client, const Inventory& inventory, const Engine::Result& placement,
-         std::function<void(const std::string& why)> failed);
+  struct Handlers {
+    std::function<bool()> still_fits;  // Asked just before the binding is sent.
+    // The pod is known not to be bound. With `blames_node`, another node may do better.
+    std::function<void(const std::string& why, bool blames_node)> failed;
+  };
 
-  // Call it at first, and again every so often for as long as it returns false.
-  bool advance();
+  Binder(Client& client, WriteQueue& writes, const Inventory& inventory, const Engine::Result& placement,
+         Handlers handlers);
+
+  const std::string& node() const { return node_; }
+
+  // Call it at first, and again every so often.
+  void advance();
 
  private:
   struct Step {
@@ -44,26 +51,25 @@ class Binder : public std::enable_shared_from_this<Binder> {
   void select_node(Step& step, const Claim& claim, const std::string& version);
   void mark(Step& step, const std::string& version, bool marked, bool free, const std::string& path, std::string patch);
   void bind();
+  std::optional<Request> binding();
   void bound(const Reply& reply);
   void checked(const Reply& reply);
-  void fail(const std::string& why);
+  void fail(const std::string& why, bool blames_node = true);
   std::function<void(const Reply&)> then(void (Binder::*handler)(const Reply&));
   void marked(const Reply& reply);
   void bind_later();
 
   Client& client_;
+  WriteQueue& writes_;
   const Inventory& inventory_;
   PodPtr pod_;
   std::string node_;
   std::vector<Step> steps_;
-  std::function<void(const std::string&)> failed_;
+  Handlers handlers_;
   bool in_doubt_ = false;                              // Whether some binding that we sent took effect.
   bool waits_ = true;                                  // For volumes.
   Clock::time_point deadline_ = Clock::now() + 10min;  // For them, as in kube-scheduler.
   Backoff backoff_;
 };
-
-// Of an object named "namespace/name".
-std::string path_of(std::string_view plural, std::string_view name);
 
 }  // namespace ecache::kube::api

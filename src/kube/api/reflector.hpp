@@ -15,30 +15,31 @@ struct Resource {
 
 class Reflector {
  public:
-  struct Handlers {
-    // `gone` is the object's name and the empty value of its kind. There is no `json` if it was deleted.
-    std::function<void(std::string_view kind, const Object& gone, const Field* json)> changed;
-    std::function<void(bool)> listing;  // True when a list begins, and false once it is complete.
-  };
+  // `gone` is the object's name and the empty value of its kind. There is no `json` if it was deleted.
+  using Changed = std::function<void(std::string_view kind, const Object& gone, const Field* json)>;
 
   // Starts at once, and stays where it is for as long as the client runs.
-  Reflector(Client& client, Resource resource, Handlers handlers);
+  Reflector(Client& client, Resource resource, Changed changed);
   Reflector(const Reflector&) = delete;
   Reflector& operator=(const Reflector&) = delete;
 
+  // Whether its list is complete, and no watch has failed since.
+  bool current() const { return !version_.empty(); }
+
  private:
+  static constexpr int kPageSize = 500;
+
   void list(const std::string& from);
   void take_page(const Field& page);
   void watch();
-  bool take_event(std::string_view line);
+  bool take_event(const std::string& line);
   void take(const Field& json, bool deleted);
-  void retry(std::string_view why);
-  Field parse(std::string_view text);
+  void start_over(std::string_view why);
 
   Client& client_;
   Resource resource_;
-  Handlers handlers_;
-  simdjson::dom::parser parser_;
+  Changed changed_;
+  int page_size_ = kPageSize;
   std::string version_;                            // To watch from. None while a list is due.
   std::unordered_map<std::string, bool> objects_;  // Whether the present list has shown each.
   Object::Value empty_;

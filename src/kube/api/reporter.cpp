@@ -1,0 +1,127 @@
+#include "kube/api/reporter.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "kube/api/log.hpp"
+#include "kube/api/wire.hpp"
+
+namespace ecache::kube::api {
+namespace {
+
+constexpr std::size_t kMaxQueuedEvents = 50'000;
+constexpr auto kEventRefresh = 30min;  // The API server deletes an Event after an hour.
+
+bool needs_condition(const Report& report) {
+  return !report.message.empty() && report.shown != report.message && report.written_over != report.version;
+}
+
+}  // namespace
+
+void Report::note(const Field& pod) {
+  version = pod["metadata"]["resourceVersion"].text();
+  gated = pod["spec"]["schedulingGates"].size() > 0;
+  shown.reset();
+  pod["status"]["conditions"].each([&](const Field& condition) {
+    if (condition["type"].view() == "PodScheduled" && condition["status"].view() == "False")
+      shown = condition["message"].text();
+  });
+}
+
+void Reporter::dispatch() {
+  conditions_.dispatch();
+  events_.dispatch();
+}
+
+// A pod's first writes go ahead of the rest, or messages that keep changing could keep some pods from ever having one.
+void Reporter::update(const ReportPtr& report) {
+  if (report->gated || report->message.empty()) return;
+  const std::weak_ptr weak = report;
+  if (!report->condition_queued && needs_condition(*report)) {
+    report->condition_queued = true;
+    conditions_.push(space_of(report->name), [this, weak] { return condition(weak.lock()); }, !report->shown);
+  }
+  const bool changed = report->message != report->event_message;
+  if (!report->event_queued && Clock::now() >= (changed ? report->next_event : report->event_sent + kEventRefresh)) {
+    report->event_queued = true;
+    const bool first = report->event_message.empty();
+    events_.push(space_of(report->name), [this, weak] { return failure_event(weak.lock()); }, first);
+  }
+}
+
+// The version keeps it off a pod that has since been bound or replaced. The watch then brings the newer one.
+std::optional<Request> Reporter::condition(const ReportPtr& report) {
+  if (!report) return std::nullopt;
+  report->condition_queued = needs_condition(*report);
+  if (!report->condition_queued) return std::nullopt;
+  boost::json::object condition{{"type", "PodScheduled"},
+                                {"status", "False"},
+                                {"reason", report->error ? "SchedulerError" : "Unschedulable"},
+                                {"message", report->message}};
+  if (!report->shown) condition["lastTransitionTime"] = timestamp();
+  const boost::json::object patch{{"metadata", {{"uid", report->uid}, {"resourceVersion", report->version}}},
+                                  {"status", {{"conditions", boost::json::array{condition}}}}};
+  const auto done = [this, report, version = report->version](const Reply& reply) {
+    if (reply.ok() || reply.status == 404 || reply.status == 409) {
+      report->written_over = version;
+    } else {
+      log(fmt::format("the condition of {} was not written: {}", report->name, reply.why));
+    }
+    client_.after(report->condition_backoff.next(), [this, report] {
+      report->condition_queued = false;
+      update(report);
+    });
+  };
+  return Request{"PATCH", path_of("pods", report->name) + "/status", serialize(patch), done};
+}
+
+std::optional<Request> Reporter::failure_event(const ReportPtr& report) {
+  if (!report) return std::nullopt;
+  report->event_queued = !report->message.empty();
+  if (!report->event_queued) return std::nullopt;
+  Request request = event(*report, "Warning", "FailedScheduling", report->message);
+  request.done = [report, message = report->message, log_failure = request.done](const Reply& reply) {
+    log_failure(reply);
+    if (reply.ok()) report->event_message = message;
+    report->event_queued = false;
+    report->event_sent = Clock::now();
+    report->next_event = report->event_sent + report->event_backoff.next();
+  };
+  return request;
+}
+
+void Reporter::scheduled(const Report& report, const std::string& node) {
+  if (events_.backlog(true) >= kMaxQueuedEvents) return;
+  const std::string message = fmt::format("Successfully assigned {} to {}", report.name, node);
+  events_.push(space_of(report.name), [request = event(report, "Normal", "Scheduled", message)] { return request; });
+}
+
+Request Reporter::event(const Report& report, std::string_view type, std::string_view reason,
+                        std::string_view message) const {
+  const std::string space = space_of(report.name), now = timestamp();
+  const std::string name = fmt::format("{}.{:x}", report.uid, Clock::now().time_since_epoch().count());
+  const boost::json::object pod{{"apiVersion", "v1"},
+                                {"kind", "Pod"},
+                                {"namespace", space},
+                                {"name", short_name(report.name)},
+                                {"uid", report.uid}};
+  const boost::json::object body{{"apiVersion", "v1"},
+                                 {"kind", "Event"},
+                                 {"metadata", {{"namespace", space}, {"name", name}}},
+                                 {"involvedObject", pod},
+                                 {"type", type},
+                                 {"reason", reason},
+                                 {"message", message},
+                                 {"source", {{"component", scheduler_}}},
+                                 {"firstTimestamp", now},
+                                 {"lastTimestamp", now},
+                                 {"count", 1}};
+  const auto done = [about = report.name](const Reply& reply) {
+    if (!reply.ok()) log(fmt::format("an Event about {} was not written: {}", about, reply.why));
+  };
+  return {"POST", fmt::format("/api/v1/namespaces/{}/events", escaped(space)), serialize(body), done};
+}
+
+}  // namespace ecache::kube::api
