@@ -79,8 +79,9 @@ std::string Field::path_from(const Field& root) const {
   if (!may_repeat) return all;
   boost::unordered_flat_set<std::string_view> later(all.size());
   Entries kept;
-  for (auto entry = all.rbegin(); entry != all.rend(); ++entry) {
-    if (later.insert(entry->first).second) kept.push_back(*entry);
+  std::ranges::reverse(all);
+  for (const auto& entry : all) {
+    if (later.insert(entry.first).second) kept.push_back(entry);
   }
   all.assign(kept.rbegin(), kept.rend());
   return all;
