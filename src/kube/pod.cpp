@@ -37,7 +37,7 @@ std::string hold_in(const Field& spec, const Demands& demands) {
     hold_if(op == "Gt" || op == "Lt", "tolerations[].operator", "Gt and Lt");
   });
   // From Kubernetes 1.35 on, some fields need a node that lists a feature in its status.declaredFeatures.
-  constexpr const char* kDeclared = "declared node features";
+  static constexpr const char* kDeclared = "declared node features";
   spec.each_entry([&](std::string_view name, const Field& value) {
     if (name == "schedulingGroup" || name == "workloadRef") hold_if(value.size() > 0, name, "gang scheduling");
     const bool own_users = name == "hostUsers" && value && !value.flag();
