@@ -184,7 +184,7 @@ std::string claim_problem(const Question& question) {
 
 Choices choose_volumes(const Question& question, const Node& node) {
   const Cluster& cluster = question.cluster;
-  const std::string no_choice = "node(s) didn't find available persistent volumes to bind";
+  constexpr const char* kNoChoice = "node(s) didn't find available persistent volumes to bind";
   std::vector<const Claim*> turns;
   std::multimap<std::int64_t, const Claim*> by_size;  // Keeps the pod's order among equal sizes.
   for (const Claim* claim : claims_of(cluster, question.pod)) {
@@ -195,7 +195,7 @@ Choices choose_volumes(const Question& question, const Node& node) {
     } else if (selected == Names{node.name}) {
       turns.push_back(claim);
     } else {
-      return no_choice;
+      return kNoChoice;
     }
   }
   for (const auto& [size, claim] : by_size) turns.push_back(claim);
@@ -208,7 +208,7 @@ Choices choose_volumes(const Question& question, const Node& node) {
       continue;
     }
     const StorageClass& type = *cluster.find<StorageClass>(claim->storage_class);
-    if (!provisions(type, node)) return no_choice;
+    if (!provisions(type, node)) return kNoChoice;
     if (!has_room(cluster, type, *claim, node)) return "node(s) did not have enough free storage";
     choices.push_back({claim->id, "", node.name});
   }
