@@ -125,7 +125,8 @@ class ServeTest(unittest.TestCase):
         self.assertEqual(self.message_of("new"), NO_CPU)
         bookmark: Object = {}
         self.mock.emit("pods", "BOOKMARK", bookmark)
-        self.assertEqual(self.calls("WATCH pods", 2)[1].query["resourceVersion"], bookmark["metadata"]["resourceVersion"])
+        resumed = self.calls("WATCH pods", 2)[1]
+        self.assertEqual(resumed.query["resourceVersion"], bookmark["metadata"]["resourceVersion"])
         del self.mock.objects["pods"]["old"]
         self.mock.emit("pods", "ERROR", {"code": 410})
         self.assertEqual(self.node_of("new"), NODE)

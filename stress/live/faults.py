@@ -133,6 +133,10 @@ class Story:
         assert (self.lab.dir / "ecache.token").read_text().strip() not in self.log()
         assert all(self.judge.bindings[kind] for kind in [*cluster.PLAIN, "volume"]), self.judge.bindings
         print("by kind:", dict(self.judge.bindings))
+        events = self.lab.call("GET", "/api/v1/namespaces/default/events")["items"]
+        assert {"Scheduled", "FailedScheduling"} <= {event["reason"] for event in events}
+        lease = self.lab.call("GET", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/ecache")["spec"]
+        assert lease["leaseTransitions"] >= 2 and not lease.get("holderIdentity"), lease  # Two kills, and a release.
 
         # The judge must be able to object.
         self.lab.create(cluster.pod("planted", "planted", 64000))

@@ -225,8 +225,8 @@ class Adapter {
     });
   }
 
-  void report(Unbound& unbound, std::string message, bool error) {
-    unbound.report->message = std::move(message);
+  void report(Unbound& unbound, const std::string& message, bool error) {
+    unbound.report->message = message;
     unbound.report->error = error;
     reporter_.update(unbound.report);
   }
@@ -241,11 +241,14 @@ class Adapter {
 
   // Looks over all the pods that wait, for a node or for volumes.
   void review() {
+    std::unordered_map<const Refusal*, std::string> messages;  // The pods of a class share one.
     for (const auto& [pod, refusal] : engine_.pending()) {
       Unbound* unbound = find(*pod);
       if (!refusal || unbound == nullptr || !unbound->wants_node()) continue;
       if (unbound->avoided.empty()) {
-        report(*unbound, message(*pod, *refusal), false);
+        std::string& why = messages[refusal.get()];
+        if (why.empty()) why = message(*pod, *refusal);
+        report(*unbound, why, false);
       } else {  // No other node fits, so those that turned it down get another chance.
         unbound->avoided.clear();
         put(*unbound);
