@@ -24,7 +24,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
 # Both fire inside GCC 12's own library: on std::stable_sort, and on joining strings (GCC bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations> $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations> $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 include_directories(${PROJECT_SOURCE_DIR})
 
 set(Boost_USE_STATIC_LIBS ON)

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/report.hpp"
+#include "core/api.hpp"
 
 namespace ecache::stress {
 

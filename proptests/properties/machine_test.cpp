@@ -90,7 +90,8 @@ class Machine : public Lockstep {
     }
   }
 
-  // A node's arrival costs one evaluation for each table, which tells how many the pod has.
+  // A node's arrival costs one evaluation for each table, which tells how many the pod has. It arrives with the pod
+  // that it will be given later, since a tally looks only at nodes that have something to count.
   void check_reuse(std::size_t pick) {
     const std::vector<Input> pods = waiting();
     if (pods.empty() || !setting_.reuses) return;
@@ -104,9 +105,10 @@ class Machine : public Lockstep {
     cost_of(any);
     require(cost_of(edited(any.event, "/metadata/annotations/note", "new")) == 0, "PROMISE-REUSE: an annotation");
     static const std::vector<Input> kVisit =
-        parse("Node x; Node x zone=a taint=t cpu=1; Pod x on=x app=web port=80; -Pod x; -Node x");
-    const std::size_t tables = cost_of(kVisit.front());
-    for (const Input& change : std::span(kVisit).subspan(1, 3))
+        parse("Pod x on=x app=web port=80; Node x; Node x zone=a taint=t cpu=1; -Pod x; Pod x on=x app=web port=80; -Pod x; -Node x");
+    apply(kVisit[0]);
+    const std::size_t tables = cost_of(kVisit[1]);
+    for (const Input& change : std::span(kVisit).subspan(2, 4))
       require(cost_of(change) <= tables, "PROMISE-REUSE: a change on one node");
     require(cost_of(kVisit.back()) == 0, "PROMISE-REUSE: a node's departure");
   }

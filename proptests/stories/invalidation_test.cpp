@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "core/block.hpp"
+#include "core/containers/block.hpp"
 #include "proptests/lockstep/script.hpp"
 
 namespace ecache::lockstep {
@@ -86,7 +86,7 @@ TEST(Invalidation, ANodeComesBackWithAnotherSize) {
 // Each such node takes a number, so the tables must grow although nothing that they read has changed. INV-NODE
 TEST(Invalidation, PodsArriveBeforeTheirNodes) {
   Script s("Node n");
-  for (std::size_t i = 0; i <= 2 * kBlock; ++i) {
+  for (std::size_t i = 0; i <= 2 * core::kBlock; ++i) {
     EXPECT_EQ(s.tell(fmt::format("Pod x{0} on=absent{0}", i)).fits("Pod p"), "n");
     EXPECT_EQ(s.fits("Pod p cpu=9"), "");
   }

@@ -125,7 +125,7 @@ INSTANTIATE_TEST_SUITE_P(By, Commit, testing::ValuesIn(kSpoilers), testing::Prin
 TEST(Race, AHarmlessEventSpoilsNothing) {
   const std::string cluster = std::string(kZones) + "Pod p repels=db";
   for (const char* event :
-       {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a disk=ssd", "Claim c", "Pod p repels=db"})
+       {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a cpu=8", "Claim c", "Pod p repels=db"})
     EXPECT_EQ(at_every_moment(cluster.c_str(), event, racing_attempts), Outcomes{"p:m"}) << event;
 }
 
@@ -158,19 +158,18 @@ TEST(Race, ANodeReplacedByAnotherIsNotBoundTo) {
 }
 
 // COMMIT-TALLY
-TEST(Race, TooManyChangesSpoilATallyUnseen) {
+TEST(Race, OnlyWhatATallyReadsSpoilsIt) {
   std::string events;
-  for (int i = 0; i < 256; ++i) events += "Claim c" + std::to_string(i) + ';';
+  for (int i = 0; i < 300; ++i) events += "Claim c" + std::to_string(i) + ';';
   EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
-  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events + "Claim last"), (Outcomes{"m", "spoiled"}));
-  EXPECT_EQ(with_burst("Node m zone=a; Pod p", events + "Claim last"), Outcomes{"m"});
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", "Node m zone=a disk=ssd"), (Outcomes{"m", "spoiled"}));
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p", "Node m zone=a disk=ssd"), Outcomes{"m"});
 }
 
 // INV-DIFF
 TEST(Race, EventsThatChangeNothingAreNotCounted) {
-  std::string events;
-  for (int i = 0; i < 257; ++i) events += "Service s selects=web; Node m zone=a;";
-  EXPECT_EQ(with_burst("Service s selects=web; Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
+  EXPECT_EQ(with_burst("Service s selects=web; Node m zone=a; Pod p repels=db", "Service s selects=web; Node m zone=a"),
+            Outcomes{"m"});
 }
 
 }  // namespace

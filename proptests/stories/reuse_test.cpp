@@ -1,6 +1,7 @@
 // What is evaluated again, and what is kept, in exact numbers.
 #include <gtest/gtest.h>
 
+#include "core/containers/block.hpp"
 #include "proptests/lockstep/script.hpp"
 
 namespace ecache::lockstep {
@@ -86,23 +87,31 @@ TEST(Reuse, OneObjectIsFoundAmongManyThatChanged) {
   }
 }
 
-// Some of these pairs of changes lie across two segments of the journal. INV-BEHIND
-TEST(Reuse, TheJournalKeepsItsWholeLength) {
-  Script s(kThreeNodes, {.history = 3});
+// Only the queue has a limit on what it can catch up with. INV-BEHIND
+TEST(Reuse, ATableNeedsNoHistory) {
+  Script s(kThreeNodes, {.history = 1});
   for (int i = 0; i < 3; ++i) {
     expect_costs(s, "Pod p",
                  {{"Node m zone=a cordoned; Node n zone=b cordoned", 2}, {"Node m zone=a; Node n zone=b", 2}});
   }
 }
 
-// INV-BEHIND
-TEST(Reuse, ATableThatFellBehindIsComputedAgain) {
-  for (const auto& [history, evaluations] : {std::pair(100UL, 1UL), {4UL, 3UL}}) {
-    Script s(kThreeNodes, {.history = history});
+// Nodes l and m share a block, and n has the next. INV-BEHIND
+TEST(Reuse, ATableThatIsFarBehindRedoesWholeBlocks) {
+  for (const auto& [changes, evaluations] : {std::pair(256, 1UL), {258, std::min(core::kBlock, 3UL)}}) {
+    Script s(kThreeNodes);
     s.fits("Pod p");
-    for (int i = 0; i < 5; ++i) s.tell("Node n zone=b; Node n zone=b cordoned");
+    for (int i = 0; i < changes; i += 2) s.tell("Node m zone=a cordoned; Node m zone=a");
     EXPECT_EQ(s.cost("Pod p"), evaluations);  // The tables that do not read the cordon are still fresh.
   }
+}
+
+// The first pod of a class pays for the nodes that have a pod with the label, and for none of the others. INV-INDEX
+TEST(Reuse, AFirstCountStartsFromTheIndex) {
+  Script s(kThreeNodes);
+  s.tell("Pod x app=web on=l; Pod y app=web on=l; Pod z app=db on=m").fits("Pod p repels=cache");
+  EXPECT_EQ(s.cost("Pod p repels=web"), 1U);
+  EXPECT_EQ(s.cost("Pod p repels=nothing"), 0U);
 }
 
 // INV-BEHIND

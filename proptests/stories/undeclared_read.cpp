@@ -1,5 +1,5 @@
 // PROMISE-READS. This compiles as it stands, and must not once either macro names a facet that is not declared.
-#include "core/facet.hpp"
+#include "core/rule.hpp"
 
 #ifndef NODE_READ
 #define NODE_READ Room

@@ -1,219 +1,161 @@
-// The tables and rankings that readers share, within a budget. Any thread may call anything.
+// The tables that readers share, found by key and kept within a budget. Any thread may call anything.
 //
-// A reader leases a ranking together with its tables, all at once, so two readers cannot deadlock. It holds each stale
-// table alone and catches it up, and shares each fresh one. No table is read or written under the cache's lock.
-// Invariants: no table is ahead of the newest snapshot, and a kept table was used no earlier than any that needs it.
+// A reader takes a lease on a ranking and all its inputs at once, so two readers cannot deadlock. It has each stale
+// table to itself and catches it up, and it shares each fresh one. That work is done under no lock.
+//
+// Invariants:
+// - No table is ahead of the snapshot that it is leased with (ORD-FRESH). This is why a stale answer cannot be stored:
+//   a table is only ever marked with the revision of the very snapshot that it was computed from.
+// - A table that is being caught up has no other holder (ORD-LEASE).
+// - A kept table was used no earlier than any table that needs it, so it is never evicted before them (CACHE-EVICT).
 #pragma once
 
-#include <array>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <ranges>
-#include <typeinfo>
-#include <unordered_map>
 #include <vector>
 
-#include "core/ranking.hpp"
+#include "core/binding/parts.hpp"
+#include "core/containers/lru.hpp"
 #include "core/store.hpp"
 
-namespace ecache {
+namespace ecache::core {
 
 template <class Profile, class Sync>
 class Cache {
-  using State = StateOf<Profile>;
-  using Keys = KeysOf<Profile>;
-  using Snapshot = typename Store<Profile, Sync>::Snapshot;
-  using Lock = std::unique_lock<typename Sync::mutex>;
-
   struct Entry;
-  using Entries = std::list<std::shared_ptr<Entry>>;
+  using EntryPtr = std::shared_ptr<Entry>;
 
-  struct Entry {
-    explicit Entry(std::unique_ptr<Table<State>> made)
-        : address(made.get()), facets(made->facets()), table(std::move(made)) {}
-
-    const Table<State>* address;  // For its key and its type, which never change.
-    Mask facets;
-    typename Sync::template var<std::unique_ptr<Table<State>>> table;
-    std::vector<std::shared_ptr<Entry>> inputs;  // A ranking's tables, each after those that it needs.
-
-    // Written under the lock.
-    Revision revision = kNever;
+  struct Entry : LruItem<Entry> {
+    typename Sync::template var<std::unique_ptr<Table>> table;
+    const Table* address = nullptr;  // The same table, for those who only link to it.
+    std::size_t key_bytes = 0;       // All that its key keeps alive.
+    std::vector<EntryPtr> inputs;    // Of a ranking: all its tables, each after those that it needs.
     int holders = 0;
-    std::optional<Revision> behind;  // Set while its one holder catches it up from there.
-    std::optional<typename Entries::iterator> kept;
-    std::size_t hash = 0, bytes = 0;
+    bool catching_up = false;
   };
 
  public:
-  explicit Cache(const Options& options) : options_(options) {}
+  Cache(const Options& options, Store<Profile, Sync>& store) : options_(options), store_(store) {}
 
-  // Calls `use` with the class's ranking and the snapshot that it is true for, and returns that snapshot.
+  // Calls `use` with the class's ranking and the state that it is true for, and returns that state.
   // A class that `repeats` is kept at once; any other is kept when it is seen again (CACHE-ADMIT).
-  Snapshot look_up(const std::shared_ptr<const Keys>& keys, bool repeats, Store<Profile, Sync>& store,
-                   const auto& use) {
-    Lock lock(mutex_);
-    std::shared_ptr<Entry> ranking = find_or_make(keys, repeats && options_.cache);
-    Snapshot state = lease(*ranking, store, lock);
-    lock.unlock();
-
+  Snapshot<Sync> look_up(const KeysPtr<Profile>& keys, bool repeats, const auto& use) {
+    std::vector<Entry*> leased;
+    EntryPtr ranking;
+    Snapshot<Sync> state = lease(keys, repeats, ranking, leased);
     std::size_t evaluations = 0;
-    each(*ranking, [&](Entry& entry) {
-      if (entry.behind) evaluations += entry.table.write()->catch_up(*state, *entry.behind);
-      entry.table.read();
-    });
-    use(static_cast<const Ranking<Profile>&>(*ranking->table.read()), state);
-
-    // The lock orders what we did to the tables before what their next holders do (ORD-LEASE).
-    lock.lock();
-    Stats& stats = data_.write().stats;
-    stats.evaluations += evaluations;
-    each(*ranking, [&](Entry& entry) { release(entry); });
-    ranking.reset();
-    while (stats.bytes > options_.budget) evict();
-    released_.notify_all();
-    lock.unlock();
+    for (Entry* entry : leased) {
+      if (entry->catching_up) evaluations += entry->table.write()->catch_up(*state);
+      assert(!entry->table.read()->is_stale(*state));
+    }
+    use(static_cast<const Ranking&>(*ranking->table.read()), *state);
+    release(std::move(ranking), leased, evaluations);
     return state;
   }
 
   Stats stats() {
-    const Lock lock(mutex_);
+    const Lock<Sync> lock(mutex_);
     return data_.read().stats;
   }
 
  private:
   struct Data {
-    Entries by_use;  // The least recently used first.
-    std::unordered_multimap<std::size_t, Entry*> by_hash;
-    std::vector<std::size_t> seen = std::vector<std::size_t>(4096, 1);  // Hashes of keys that were not kept.
+    Lru<Entry> kept;
     Stats stats;
   };
 
-  // What a new ranking gets its tables from.
-  class Finder {
-   public:
-    Finder(Cache& cache, bool keep) : cache_(cache), keep_(keep) {}
+  // Gives a new ranking its tables. Each is found by its key, or else made from it.
+  struct Finder {
+    const Options& options;
+    Lru<Entry>& kept;
+    bool keep;
+    std::vector<EntryPtr> found{};
 
-    template <class T>
-    const T& need(const typename T::Key& key) {
-      static const std::size_t kType = typeid(T).hash_code();
-      const std::size_t hash = mix(kType, hash_of(key)) & cache_.options_.hash_mask;
-      std::shared_ptr<Entry> entry = cache_.template find<T>(key, hash);
+    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used.
+    template <class Key>
+    const auto& need(const Key& key, bool always_keep, const auto& make) {
+      const std::size_t hash = hash_of(key) & options.hash_mask;
+      EntryPtr entry = kept.find(key, hash);
       if (!entry) {
-        entry = std::make_shared<Entry>(std::make_unique<T>(key));
-        if (keep_ || !T::kVerdicts || cache_.seen_before(hash)) cache_.keep(entry, hash);
+        entry = make_entry(key, hash, make);
+        if (always_keep || keep || (options.cache && kept.note_seen(hash))) kept.add(entry);
       }
       if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
-      return static_cast<const T&>(*entry->address);
+      return static_cast<const typename decltype(make(key))::element_type&>(*entry->address);
     }
-
-    std::vector<const Table<State>*> needed() const {
-      std::vector<const Table<State>*> tables(found.size());
-      std::ranges::transform(found, tables.begin(), &Entry::address);
-      return tables;
-    }
-
-    std::vector<std::shared_ptr<Entry>> found;
-
-   private:
-    Cache& cache_;
-    bool keep_;
   };
 
-  static void each(Entry& ranking, const auto& visit) {
-    for (const auto& input : ranking.inputs) visit(*input);
-    visit(ranking);
+  template <class Key>
+  static EntryPtr make_entry(const Key& key, std::size_t hash, const auto& make) {
+    const EntryPtr entry = std::make_shared<Entry>();
+    entry->hash = hash;
+    entry->key_bytes = heap_bytes_of(key);
+    entry->table.write() = make(entry->key.template emplace<Key>(key));
+    entry->address = entry->table.read().get();
+    return entry;
   }
 
-  template <class T>
-  std::shared_ptr<Entry> find(const typename T::Key& key, std::size_t hash) {
-    for (auto [at, end] = data_.read().by_hash.equal_range(hash); at != end; ++at) {
-      const Table<State>& table = *at->second->address;
-      if (typeid(table) != typeid(T)) continue;
-      const auto& held = static_cast<const T&>(table).key();
-      if (&held == &key || held == key) return **at->second->kept;
-    }
-    return nullptr;
-  }
-
-  std::shared_ptr<Entry> find_or_make(const std::shared_ptr<const Keys>& keys, bool repeats) {
-    const std::size_t hash = keys->hash() & options_.hash_mask;
-    std::shared_ptr<Entry> ranking = find<Ranking<Profile>>(*keys, hash);
-    Data& data = data_.write();
-    ++(ranking ? data.stats.hits : data.stats.classes);
-    if (!ranking) {
-      const bool admit = repeats || seen_before(hash);
-      Finder tables(*this, admit);
-      ranking = std::make_shared<Entry>(std::make_unique<Ranking<Profile>>(keys, tables));
+  EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
+    const std::size_t hash = key.keys->hash() & options_.hash_mask;
+    EntryPtr ranking = data.kept.find(key, hash);
+    if (ranking) {
+      ++data.stats.hits;
+    } else {
+      ++data.stats.classes;
+      Finder tables{options_, data.kept, options_.cache && (repeats || data.kept.note_seen(hash))};
+      ranking = make_entry(key, hash, [&](const auto& held) { return make_ranking(*held.keys, tables); });
       ranking->inputs = std::move(tables.found);
-      if (admit) keep(ranking, hash);
+      if (tables.keep) data.kept.add(ranking);
     }
-    // In this order, a table is evicted only after everything that needs it (CACHE-EVICT).
-    const auto touch = [&](const Entry& entry) {
-      if (entry.kept) data.by_use.splice(data.by_use.end(), data.by_use, *entry.kept);
-    };
-    touch(*ranking);
-    for (const auto& input : std::views::reverse(ranking->inputs)) touch(*input);
+    data.kept.touch(*ranking);
+    for (const EntryPtr& input : std::views::reverse(ranking->inputs)) data.kept.touch(*input);
     return ranking;
   }
 
-  bool seen_before(std::size_t hash) {
-    std::vector<std::size_t>& seen = data_.write().seen;
-    return options_.cache && std::exchange(seen[(hash >> 32U) % seen.size()], hash) == hash;
-  }
+  // The snapshot is taken, and freshness is judged, under the lock that hands out the tables. Any earlier, and another
+  // reader could take a table past our snapshot in between. That was the fault of Kubernetes' cache in 2018.
+  Snapshot<Sync> lease(const KeysPtr<Profile>& keys, bool repeats, EntryPtr& ranking, std::vector<Entry*>& leased) {
+    const Lock<Sync> lock(mutex_);
+    ranking = find_or_make(data_.write(), {keys}, repeats);
+    leased.reserve(ranking->inputs.size() + 1);
+    for (const EntryPtr& input : ranking->inputs) leased.push_back(input.get());
+    leased.push_back(ranking.get());
 
-  void keep(const std::shared_ptr<Entry>& entry, std::size_t hash) {
-    Data& data = data_.write();
-    entry->kept = data.by_use.insert(data.by_use.end(), entry);
-    entry->hash = hash;
-    data.by_hash.emplace(hash, entry.get());
-  }
-
-  // The snapshot is taken and freshness is judged under the lock that hands out the tables. Any earlier, and another
-  // reader could take a table past our snapshot in between (ORD-FRESH).
-  Snapshot lease(Entry& ranking, Store<Profile, Sync>& store, Lock& lock) {
-    for (;; released_.wait(lock)) {
-      Snapshot state = store.snapshot();
-      const auto stale = [&](const Entry& entry) { return state->changed_since(entry.revision, entry.facets); };
-      bool free = true;
-      each(ranking, [&](const Entry& entry) { free &= entry.holders == 0 || (!entry.behind && !stale(entry)); });
-      if (!free) continue;
-      each(ranking, [&](Entry& entry) {
-        if (stale(entry)) entry.behind = entry.revision;
-        entry.revision = state->revision();
-        ++entry.holders;
-      });
+    for (;; mutex_.wait()) {
+      Snapshot<Sync> state = store_.snapshot();
+      const auto is_stale = [&](const Entry* entry) { return entry->table.read()->is_stale(*state); };
+      const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->holders > 0 && is_stale(of)); };
+      if (std::ranges::any_of(leased, is_taken)) continue;
+      for (Entry* entry : leased) {
+        if (is_stale(entry)) entry->catching_up = true;
+        ++entry->holders;
+      }
       return state;
     }
   }
 
-  void release(Entry& entry) {
-    --entry.holders;
-    if (!entry.behind) return;
-    entry.behind.reset();
-    if (!entry.kept) return;
-    const std::size_t bytes = sizeof(Entry) + entry.table.read()->bytes();
-    data_.write().stats.bytes += bytes - std::exchange(entry.bytes, bytes);
-  }
-
-  // A reader that holds the entry goes on with it, and is then its last owner.
-  void evict() {
+  // The lock orders what we did to the tables before what their next holders do.
+  void release(EntryPtr ranking, const std::vector<Entry*>& leased, std::size_t evaluations) {
+    constexpr std::size_t kEntryBytes = 600;  // About what an entry and its table take, when they are empty.
+    const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
-    Entry& entry = *data.by_use.front();
-    auto indexed = data.by_hash.equal_range(entry.hash).first;
-    while (indexed->second != &entry) ++indexed;
-    data.by_hash.erase(indexed);
-    data.stats.bytes -= entry.bytes;
-    ++data.stats.evictions;
-    entry.kept.reset();
-    data.by_use.pop_front();
+    for (Entry* entry : leased) {
+      --entry->holders;
+      data.kept.resize(*entry, kEntryBytes + entry->key_bytes + entry->table.read()->bytes());
+      if (entry->catching_up) entry->catching_up = false;
+    }
+    ranking.reset();
+    // A reader that holds an evicted table goes on with it, and is then its last owner.
+    for (; data.kept.bytes() > options_.budget; ++data.stats.evictions) data.kept.evict_oldest();
+    data.stats.bytes = data.kept.bytes();
+    data.stats.evaluations += evaluations;
+    mutex_.notify_all();
   }
 
   const Options options_;
-  typename Sync::mutex mutex_;
-  typename Sync::condition_variable released_;
-  typename Sync::template var<Data> data_;
+  Store<Profile, Sync>& store_;
+  Mutex<Sync> mutex_;  // The cache's lock. It also guards each entry's holders and catching_up.
+  typename Sync::template var<Data> data_ ECACHE_GUARDED_BY(mutex_);
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

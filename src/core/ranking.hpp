@@ -1,144 +1,138 @@
-// A class's answer: which nodes fit, and the best of each block. It combines tables and evaluates no rule.
+// A class's answer: which nodes fit, and which is the best. A ranking is the last table in the chain. It combines its
+// rules' tables a block at a time, and keeps the best node of each block.
+//
+// A few answers depend on the whole cluster: the emptiest domain, or the range that a raw score is scaled by. Such a
+// number is a figure. When a figure moves, every block is stale (INV-FIGURE).
+//
+// Invariant: each block's feasible nodes and best node were worked out with the figures as they now are.
 #pragma once
 
-#include <algorithm>
 #include <memory>
-#include <numeric>
-#include <tuple>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "core/tally_part.hpp"
+#include "core/containers/name_order.hpp"
+#include "core/table.hpp"
 
-namespace ecache {
+namespace ecache::core {
 
-template <class Profile, class Filters = typename Profile::Filters, class Scores = typename Profile::Scores>
-class Ranking;
+using Reasons = std::uint64_t;  // A bit for each reason that a filter has to refuse a node.
+inline constexpr Reasons kAllReasons = ~Reasons{0};
+inline constexpr int kMaxScore = 32767;
 
-template <class Profile, class... Fs, class... Ss>
-class Ranking<Profile, List<Fs...>, List<Ss...>> final : public Table<StateOf<Profile>> {
-  using State = StateOf<Profile>;
-  static_assert(100 * (Ss::kWeight + ... + 0) <= std::numeric_limits<Score>::max(), "the weights are too large");
+// One filter, for one class. It reads its tables, and evaluates no rule on a node. binding/ makes these from the rules.
+struct Filter {
+  Filter(std::string_view its_name, bool joins) : name(its_name), joins_previous(joins) {}
+  virtual ~Filter() = default;
+  // Returns whether a figure has moved.
+  virtual bool update_figures(const State& state) = 0;
+  // Takes out of `nodes` those that it refuses for one of `which` reasons, and returns the reasons that it found.
+  virtual Reasons remove_refused(const Blocks& blocks, Reasons which, NodeSet& nodes) const = 0;
+  virtual std::string reason(int bit) const = 0;
+  // The changes that could make it accept a node that it refuses.
+  virtual Reads wake_hints() const = 0;
 
- public:
-  using Key = KeysOf<Profile>;
+  std::string_view name;
+  bool joins_previous;
+};
 
-  // `tables` finds or makes each table that is needed. They catch up first, and outlive the ranking.
-  Ranking(std::shared_ptr<const Key> keys, auto& tables)
-      : Table<State>(0),
-        keys_(std::move(keys)),
-        order_(tables.template need<Order<State>>({})),
-        filters_{Part<State, Fs>(keys_->template of<Fs>(), tables)...},
-        scores_{Part<State, Ss>(keys_->template of<Ss>(), tables)...},
-        inputs_(tables.needed()) {
-    for (const Table<State>* input : inputs_) this->follow(*input);
+// The range of a raw score among the feasible nodes, kept by block so that only the stale blocks need a look.
+struct ScoreRange {
+  // raw[n] has the scores of the nth of `blocks`.
+  void update(const Blocks& blocks, const PerNode<int>& raw, const NodeSet& feasible) {
+    by_block.resize(feasible.size());
+    for (std::size_t n = 0; n < blocks.size(); ++n) by_block[blocks[n]] = range_of(raw[n], feasible[blocks[n]]);
+    whole = {};
+    for (const Range& block : by_block) whole = {std::min(whole.low, block.low), std::max(whole.high, block.high)};
   }
 
-  const Key& key() const { return *keys_; }
-  const std::vector<Slot>& by_name() const { return order_.by_name(); }
-  bool fits(Slot node) const { return feasible_(node) != 0; }
+  std::vector<Range> by_block;
+  Range whole;
+};
 
+// One score, likewise.
+struct Scorer {
+  explicit Scorer(std::string_view its_name) : name(its_name) {}
+  virtual ~Scorer() = default;
+  virtual bool update_figures(const State& state, const NodeSet& feasible) = 0;
+  // Adds its weighted points in the nth of `blocks` to totals[n]. If it scales by a range, it first updates `range`.
+  virtual void add_points(const Blocks& blocks, const NodeSet& feasible, ScoreRange& range,
+                          PerNode<int>& totals) const = 0;
+
+  std::string_view name;
+  ScoreRange range;
+};
+
+class Ranking : public Table {
+ public:
   // The highest-scoring node, and the first by name among equals.
   std::optional<Slot> best() const {
-    return winner_ == kNoneFits ? std::nullopt : std::optional(by_name()[~static_cast<std::uint32_t>(winner_)]);
+    const auto best = std::ranges::min_element(best_);
+    if (best == best_.end() || *best == Candidate{}) return std::nullopt;
+    return order->nodes[best->rank];
   }
 
-  // Visit the rules that apply, in the profile's order.
-  void each_filter(const auto& visit) const { each(filters_, visit); }
-  void each_score(const auto& visit) const { each(scores_, visit); }
+  // Of the rules that do not abstain, in the profile's order.
+  std::vector<std::unique_ptr<Filter>> filters;
+  std::vector<std::unique_ptr<Scorer>> scorers;
+  const NameOrder* order = nullptr;  // It breaks ties, and stamps every block when a node joins or leaves.
+  NodeSet feasible;
 
-  static bool still_passes(const Key& keys, Slot node, const State& then, const State& now) {
-    return (Part<State, Fs>::still_passes(keys.template of<Fs>(), node, then, now) && ...);
-  }
+  // Each rule takes some 100 bytes, and a range for each block.
+  std::size_t bytes() const override { return bytes_of(feasible) + inputs.size() * (100 + bytes_of(best_)); }
 
-  std::size_t bytes() const override {
-    std::size_t bytes = sizeof(*this) + sizeof(Key) + bytes_of(feasible_, best_, stale_, is_stale_);
-    each(scores_, [&](const auto& part) { bytes += part.bytes(); });
-    return bytes;
-  }
+ private:
+  // Less is better.
+  struct Candidate {
+    int negated_score = 1;  // By default, there is none.
+    std::uint32_t rank = 0;
 
-  // Filters, then totals. Each stage redoes the stale blocks, or all if one of its parts says so.
-  std::size_t catch_up(const State& state, Revision since) override {
-    find_stale_blocks(state, since);
-    vectorised([&] {
-      update(filters_, state);
-      for (const std::size_t b : stale_) filter(state, b);
-      update(scores_, state);
-      for (const std::size_t b : stale_) best_[b] = best_of(b);
-      std::int64_t winner = kNoneFits;
-      for (const std::int64_t best : best_) winner = std::max(winner, best);
-      winner_ = winner;
-    });
+    auto operator<=>(const Candidate&) const = default;
+  };
+
+  std::size_t redo(const State& state) override {
+    feasible.resize(state.blocks());
+    best_.resize(state.blocks());
+    Blocks stale = stale_blocks(state);
+    for (const auto& filter : filters) {
+      if (filter->update_figures(state)) stale = all_blocks(state.blocks());
+    }
+    for (const std::size_t b : stale) feasible[b] = state.values<Present>().block(b);
+    for (const auto& filter : filters) filter->remove_refused(stale, kAllReasons, feasible);
+
+    for (const auto& scorer : scorers) {
+      if (scorer->update_figures(state, feasible)) stale = all_blocks(state.blocks());
+    }
+    // A range is known to have moved only once the stale blocks have been scored.
+    const bool range_moved = score(stale);
+    if (range_moved && stale.size() < state.blocks()) score(all_blocks(state.blocks()));
     return 0;
   }
 
- private:
-  static constexpr std::int64_t kNoneFits = -1;
-
-  static void each(auto& parts, const auto& visit) {
-    std::apply([&](auto&... part) { ((part.applies() ? visit(part) : void()), ...); }, parts);
-  }
-
-  void find_stale_blocks(const State& state, Revision since) {
-    feasible_.resize(state.blocks());
-    best_.resize(state.blocks(), kNoneFits);
-    is_stale_.resize(state.blocks());
-    stale_.clear();
-    const auto widened = [&](const Table<State>* input) { return input->widened() > since; };
-    if (!state.journal().remembers(since) || std::ranges::any_of(inputs_, widened)) return all_stale();
-    state.journal().each_since(since, [&](const Change& change) {
-      if (change.node == kNoNode || !this->follows(change)) return;
-      if (std::exchange(is_stale_[change.node / kBlock], 1) == 0) stale_.push_back(change.node / kBlock);
-    });
-    for (const std::size_t b : stale_) is_stale_[b] = 0;
-  }
-
-  void all_stale() {
-    stale_.resize(best_.size());
-    std::iota(stale_.begin(), stale_.end(), 0);
-  }
-
-  void update(auto& parts, const State& state) {
-    bool wide = false;
-    each(parts, [&](auto& part) { wide |= part.update(state, feasible_, stale_); });
-    if (wide) all_stale();
-  }
-
-  void filter(const State& state, std::size_t b) {
-    Block<std::uint8_t> fits = state.template stored<Present>().data.block(b);
-    each(filters_, [&](const auto& part) {
-      const auto& refusals = part.refusals(b);
-      for (std::size_t i = 0; i < kBlock; ++i) fits[i] &= refusals[i] == 0 ? 1 : 0;
-    });
-    feasible_[b] = fits;
-  }
-
-  // The best score in the upper half and the complement of its node's position in the lower, so that more is better.
-  std::int64_t best_of(std::size_t b) const {
-    Block<Score> totals{};
-    each(scores_, [&](const auto& part) { part.add_points(b, totals); });
-    Score top = -1;
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      totals[i] |= feasible_[b][i] - 1;
-      top = std::max(top, totals[i]);
+  // Finds the best node of each of these blocks. Returns whether a range has moved.
+  bool score(const Blocks& blocks) {
+    PerNode<int> totals(blocks.size());
+    bool range_moved = false;
+    for (const auto& scorer : scorers) {
+      const Range before = scorer->range.whole;
+      scorer->add_points(blocks, feasible, scorer->range, totals);
+      range_moved = range_moved || scorer->range.whole != before;
     }
-    std::uint32_t first = 0;
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      first = std::max(first, ~order_.positions(b)[i] & -static_cast<std::uint32_t>(totals[i] == top));
-    }
-    return top < 0 ? kNoneFits : (std::int64_t{top} << 32U) | first;
+    vectorised([&] {
+      for (std::size_t n = 0; n < blocks.size(); ++n) best_[blocks[n]] = best_of(blocks[n], totals[n]);
+    });
+    return range_moved;
   }
 
-  std::shared_ptr<const Key> keys_;
-  const Order<State>& order_;
-  std::tuple<Part<State, Fs>...> filters_;
-  std::tuple<Part<State, Ss>...> scores_;
-  std::vector<const Table<State>*> inputs_;
+  Candidate best_of(std::size_t b, const Block<int>& totals) const {
+    const Range range = range_of(totals, feasible[b]);
+    if (range == Range{}) return {};
+    if (range.low < 0 || range.high > kMaxScore) fatal("a feasible node's total score is not from 0 to 32767");
+    return {-range.high, first_with(range.high, totals, feasible[b], order->ranks[b])};
+  }
 
-  PerNode<std::uint8_t> feasible_;
-  std::vector<std::int64_t> best_;  // By block.
-  std::int64_t winner_ = kNoneFits;
-  std::vector<std::uint32_t> stale_;
-  std::vector<std::uint8_t> is_stale_;
+  std::vector<Candidate> best_;  // By block.
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

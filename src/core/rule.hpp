@@ -1,16 +1,49 @@
-// What the core asks of a profile and its rules. spec/manual/library.md describes each member.
+// The contract: all that the core asks of a profile and its rules, and the checks that they keep to it.
+//
+// A rule never sees a pod and a node together. It makes a key from the pod, and then judges nodes by that key alone. So
+// pods with equal keys get equal answers, and a pod's class is the list of all its rules' keys (PROMISE-KEYS).
+//
+// A function reads the cluster through a View<Facets...>, which shows it those facets and no others. So the type of
+// that parameter is the rule's declaration of what it reads (PROMISE-READS). Every member is static, and every function
+// pure.
+//
+//   A profile   Pod, Facets, Filters, Scores, move(edit, slot, before, after)
+//     optional    Reservation, with reserve(edit, pod, slot) and release(edit, reservation)
+//   Any rule    kName, Key, key(pod) or key(pod, View<cluster facets>)
+//   A filter    kReasons or reason(key, bit)
+//     optional    kJoinsPrevious; Narrow, a List of Grew<F> and Shrank<F>; narrows(key), if not for every key
+//   A score     kWeight
+//     optional    normalise(raw, Range)
+//
+// A local rule judges a node by that node. key() gives an optional Key, which is empty if the rule abstains.
+//   A filter    refuses(key, View): a bool, or a bit for each reason
+//   A score     score(key, View): an integer
+//     optional    topics(key), for either
+//
+// A tally rule judges a node by the sums over its domains. Its Key is a vector of terms, each with the members `tally`
+// and `topology`, and it abstains with none.
+//   The rule    Tally, figure(term, totals)
+//   A filter    refuses(figure, Place)
+//   A score     score(figure, Place), which is summed over the terms; raw(terms, sum)
+//   Its Tally   Key, Topology, count(key, View<node facets>)
+//     optional    topics(key); Index, a facet that lists by topic the nodes whose count may not be 0;
+//                 Eligibility, which an Index needs: a type with Key, key_in(tally's key) and refuses(key, View)
+//   Its Topology  Key, domain(key, View<node facets>)
+//
+// C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
+// names them too, and the two must agree:
+//
+//   static constexpr std::array kOptional{"normalise"};
 #pragma once
 
-#include <cstdint>
-#include <functional>
+#include <array>
 #include <limits>
-#include <memory>
 #include <optional>
-#include <string>
-#include <tuple>
+#include <string_view>
 
-#include "core/report.hpp"
-#include "core/state.hpp"
+#include "core/binding/hash.hpp"
+#include "core/binding/view.hpp"
+#include "core/containers/sparse.hpp"
 
 namespace ecache {
 
@@ -22,107 +55,118 @@ struct Domain {
   bool operator==(const Domain&) const = default;
 };
 
-// As a tally's count: the node is not eligible, and a domain of such nodes does not exist. No other count is negative.
-inline constexpr int kNotCounted = -1;
-
 // A tally, as seen from one node.
 template <class Count>
 struct Place {
   bool labelled;  // Without it, the sum means nothing.
-  bool counted;
-  Count sum;  // Over the node's domain.
+  bool counted;   // The node is eligible.
+  Count sum;      // Over the node's domain.
 };
 
-// The lowest and highest raw score among the feasible nodes.
-struct Range {
-  int low = std::numeric_limits<int>::max(), high = std::numeric_limits<int>::min();
-
-  bool operator==(const Range&) const = default;
-};
-
+// As the count of a tally that has no Eligibility: the node is not eligible. A domain of such nodes does not exist.
+inline constexpr int kNotCounted = -1;
 // As a term's score: the node gets 0 from this rule, and is left out of the range.
 inline constexpr double kUnranked = std::numeric_limits<double>::quiet_NaN();
 
-// A local rule judges a node by that node's facets. A tally rule judges it by sums over its topology domains.
-template <class Rule>
-concept TallyRule = requires { typename Rule::Tally; };
+// For a tally's Index: by topic, how many things on each node have that topic.
+struct IndexFacet : ClusterFacet<Topic, core::Sparse> {};
 
-template <class Rule>
-concept Normalised = requires { Rule::normalise(0, Range{}); };
+namespace core {
 
-// The view that a function takes as its second parameter, if it takes one.
-template <class Result, class First, class V>
-V view_parameter(Result (*)(First, V));
-template <class Result, class First>
-View<> view_parameter(Result (*)(First));
-template <auto Function>
-using ViewOf = decltype(view_parameter(Function));
-template <auto Function>
-using ReadsOf = typename ViewOf<Function>::Declaration;
+template <class R>
+concept TallyRule = requires { typename R::Tally; };
 
-// The one function of a node that is evaluated: a local filter's refuses(), a local score's score(), a tally's count().
-template <class Rule>
-inline constexpr auto kJudge = [] {
-  if constexpr (requires { &Rule::refuses; }) return &Rule::refuses;
-  if constexpr (requires { &Rule::score; }) return &Rule::score;
-  if constexpr (requires { &Rule::count; }) return &Rule::count;
-}();
+template <class R>
+concept Normalised = requires { R::normalise(0, Range{}); };
+template <class P>
+concept Reserves = requires { typename P::Reservation; };
 
-// Where a rule has nothing to say about a pod, it abstains: a local rule with no key, a tally rule with no terms.
-template <class Rule>
-struct KeyOf {
-  std::conditional_t<TallyRule<Rule>, typename Rule::Key, std::optional<typename Rule::Key>> value;
+// Whether the type's kOptional has this name.
+template <class T>
+constexpr bool lists(std::string_view member) {
+  if constexpr (requires { T::kOptional; }) return std::ranges::count(T::kOptional, member) > 0;
+  return false;
+}
 
-  bool operator==(const KeyOf&) const = default;
-};
+// Whether the type has a function, a constant or a type of this name.
+#define ECACHE_HAS(member) (requires { &T::member; } || requires { typename T::member; })
+#define ECACHE_NEEDS(member) static_assert(ECACHE_HAS(member), #member " is missing, or is a template or overloaded")
+#define ECACHE_OPTIONAL(member, present, allowed)                                                                   \
+  static_assert(lists<T>(#member) || !(present), #member " must be listed in kOptional");                           \
+  static_assert(!lists<T>(#member) || (present), "kOptional lists " #member ", which is missing; is it misspelt?"); \
+  static_assert((allowed) || !(present), #member " has no effect on this kind of type");                            \
+  known += lists<T>(#member) ? 1 : 0
 
-// An equivalence class: every rule's key. Compared whole; the hash only picks a bucket (PROMISE-KEYS).
-template <class Filters, class Scores>
-class Keys;
+enum class Role : std::uint8_t { kProfile, kFilter, kScore, kTally };
 
-template <class... Fs, class... Ss>
-class Keys<List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
- public:
-  Keys(const auto& pod, const auto& state, Reads* log = nullptr)
-      : KeyOf<Fs>{make<Fs>(pod, state, log)}..., KeyOf<Ss>{make<Ss>(pod, state, log)}... {
-    ((hash_ = mix(hash_, hash_of(of<Fs>()))), ...);
-    ((hash_ = mix(hash_, hash_of(of<Ss>()))), ...);
+template <class T, Role Is>
+constexpr bool check_optional_members() {
+  static_assert(!ECACHE_HAS(normalize), "normalize must be spelt normalise");
+  constexpr std::size_t kKnown = [] {
+    std::size_t known = 0;
+    ECACHE_OPTIONAL(Reservation, ECACHE_HAS(Reservation), Is == Role::kProfile);
+    ECACHE_OPTIONAL(kJoinsPrevious, ECACHE_HAS(kJoinsPrevious), Is == Role::kFilter);
+    ECACHE_OPTIONAL(Narrow, ECACHE_HAS(Narrow), Is == Role::kFilter);
+    ECACHE_OPTIONAL(narrows, ECACHE_HAS(narrows), ECACHE_HAS(Narrow));
+    ECACHE_OPTIONAL(normalise, ECACHE_HAS(normalise) || Normalised<T>, Is == Role::kScore && Normalised<T>);
+    ECACHE_OPTIONAL(topics, ECACHE_HAS(topics), Is != Role::kProfile && !TallyRule<T>);
+    ECACHE_OPTIONAL(Index, ECACHE_HAS(Index), Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
+    ECACHE_OPTIONAL(Eligibility, ECACHE_HAS(Eligibility), Is == Role::kTally);
+    return known;
+  }();
+  if constexpr (ECACHE_HAS(kOptional)) static_assert(kKnown == T::kOptional.size(), "kOptional has a misspelt name");
+  if constexpr (ECACHE_HAS(kJoinsPrevious)) static_assert(T::kJoinsPrevious, "kJoinsPrevious is true, or left out");
+  return true;
+}
+
+template <class T>
+constexpr bool check_tally() {
+  ECACHE_NEEDS(Key);
+  ECACHE_NEEDS(Topology);
+  ECACHE_NEEDS(count);
+  static_assert(ViewOf<&T::count>::kOnlyNode, "count reads only node facets");
+  static_assert(ViewOf<&T::Topology::domain>::kOnlyNode, "domain reads only node facets");
+  return check_optional_members<T, Role::kTally>();
+}
+
+template <class T, Role Is>
+constexpr bool check_rule() {
+  static_assert(check_optional_members<T, Is>());
+  ECACHE_NEEDS(kName);
+  ECACHE_NEEDS(Key);
+  ECACHE_NEEDS(key);
+  static_assert(std::equality_comparable<typename T::Key>, "Key has no ==");
+  static_assert(ViewOf<&T::key>::kOnlyCluster, "key reads only the pod and cluster facets");
+  if constexpr (Is == Role::kScore) ECACHE_NEEDS(kWeight);
+  if constexpr (Is == Role::kFilter)
+    static_assert(ECACHE_HAS(kReasons) != ECACHE_HAS(reason), "give kReasons or reason");
+  if constexpr (TallyRule<T>) {
+    static_assert(check_tally<typename T::Tally>());
+  } else {
+    if constexpr (Is == Role::kFilter) ECACHE_NEEDS(refuses);
+    if constexpr (Is == Role::kScore) ECACHE_NEEDS(score);
   }
+  return true;
+}
 
-  bool operator==(const Keys&) const = default;
-  std::size_t hash() const { return hash_; }
+template <Role Is, class... Rules>
+constexpr bool check_rules(List<Rules...> /*rules*/) {
+  if constexpr (Is == Role::kScore) static_assert((Rules::kWeight + ... + 0) <= 327, "the kWeights add up to over 327");
+  return (check_rule<Rules, Is>() && ...);
+}
 
-  template <class Rule>
-  const auto& of() const {
-    return KeyOf<Rule>::value;
-  }
+template <class T>
+constexpr bool check_profile() {
+  ECACHE_NEEDS(Pod);
+  ECACHE_NEEDS(Facets);
+  ECACHE_NEEDS(Filters);
+  ECACHE_NEEDS(Scores);
+  // An inherited == would not see the pod's own fields, and edits to them would be dropped as no change.
+  static_assert(compares_itself<typename T::Pod>(), "Pod needs an operator== of its own");
+  static_assert(Reserves<T> || !(ECACHE_HAS(reserve) || ECACHE_HAS(release)), "reserve and release need Reservation");
+  return check_optional_members<T, Role::kProfile>() && check_rules<Role::kFilter>(typename T::Filters{}) &&
+         check_rules<Role::kScore>(typename T::Scores{});
+}
 
-  // These were the pod's keys at `since`. Are they still?
-  template <class State>
-  bool hold(const auto& pod, Revision since, const State& state) const {
-    constexpr Mask kReads = (State::reads(ReadsOf<&Fs::key>{}) | ... | (State::reads(ReadsOf<&Ss::key>{}) | ... | 0));
-    return !state.changed_since(since, kReads) || Keys(pod, state) == *this;
-  }
-
- private:
-  template <class Rule>
-  static auto make(const auto& pod, const auto& state, Reads* log) {
-    static_assert(ViewOf<&Rule::key>::kOnlyCluster, "a key is made from the pod and from cluster facets");
-    if constexpr (requires { Rule::key(pod); }) {
-      return Rule::key(pod);
-    } else {
-      return Rule::key(pod, state.template view<ViewOf<&Rule::key>>(0, log));
-    }
-  }
-
-  std::size_t hash_ = 0;
-};
-
-template <class Profile>
-using StateOf = State<typename Profile::Facets>;
-template <class Profile>
-using KeysOf = Keys<typename Profile::Filters, typename Profile::Scores>;
-template <class Profile>
-using PodPtr = std::shared_ptr<const typename Profile::Pod>;
-
+}  // namespace core
 }  // namespace ecache

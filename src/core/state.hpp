@@ -1,180 +1,106 @@
-// The cluster at one revision, and the editor through which an event changes it.
+// The cluster at one revision: each facet's values, and when each of them last changed.
+//
+// That time is a stamp. Whoever computed something at revision r finds what to redo by looking for stamps above r:
+// first the facet's own, then those of its blocks of nodes, then those of single nodes. So a writer need not know who
+// has read what it changes, and a reader may be any distance behind.
+//
+// Invariants:
+// - A value never changes without its stamps rising to a new revision.
+// - A copy is cheap, and is not affected by edits to the original.
 #pragma once
 
-#include <array>
-#include <bit>
-#include <span>
-#include <string>
-#include <tuple>
+#include <any>
 #include <vector>
 
-#include "core/facet.hpp"
-#include "core/ids.hpp"
+#include "core/binding/facets.hpp"
+#include "core/containers/stamps.hpp"
+#include "core/kernels/kernels.hpp"
 
-namespace ecache {
+namespace ecache::core {
 
-template <class Facets>
-class State;
-template <class Facets>
-class Editor;
+// Topics come and go without end, so they share a fixed number of stamps, one for each bucket (PROMISE-BOUNDED).
+inline constexpr std::size_t kBuckets = 128 * kBlock;
+inline Topic bucket_of(Topic topic) { return topic == kAnyTopic ? kAnyTopic : 1 + (topic >> 1U) % (kBuckets - 1); }
 
-// Cheap to copy: see cow.hpp.
-template <class... Fs>
-class State<List<Fs...>> {
-  static constexpr std::size_t kFacets = sizeof...(Fs) + 2;
-  static_assert(kFacets <= 32, "a Mask has room for 32 facets");
-
+class State {
  public:
-  explicit State(std::size_t history) : journal_(history) {}
-
   template <class F>
-  static constexpr Mask bits(Direction direction = kChanged) {
-    constexpr std::array kIs{std::is_same_v<F, Present>, std::is_same_v<F, Name>, std::is_same_v<F, Fs>...};
-    constexpr auto kIndex = std::ranges::find(kIs, true) - kIs.begin();
-    static_assert(kIndex < kIs.size(), "the profile does not list this facet");
-    return Mask{direction} << (2 * kIndex);
-  }
-
-  // What invalidates a result with these declared reads, and the part of it that could end a refusal.
-  template <class... Rs>
-  static constexpr Mask reads(List<Rs...> /*declared*/) {
-    return (bits<FacetOf<Rs>>() | ... | 0);
-  }
-  template <class... Rs>
-  static constexpr Mask helps(List<Rs...> /*declared*/) {
-    return (bits<FacetOf<Rs>>(Declared<Rs>::kHelps) | ... | 0);
-  }
-  static constexpr Mask topical() { return ((Fs::kTopical ? bits<Fs>() : 0) | ... | 0); }
-
-  template <class F>
-  const Stored<F>& stored() const {
-    return std::get<Stored<F>>(facets_);
+  const StorageOf<F>& values() const {
+    const auto* values = std::any_cast<StorageOf<F>>(&facet(read_of<F>()).values);
+    return values != nullptr ? *values : kEmpty<StorageOf<F>>;
   }
   template <class F>
   const typename F::Value& get(const typename F::Key& key) const {
-    return stored<F>().data[key];
+    return values<F>()[key];
   }
-  template <class V>
-  V view(Slot node, Reads* log = nullptr) const {
-    return V(*this, node, log);
-  }
-
-  bool changed_since(Revision since, Mask facets) const {
-    if (since == kNever) return true;
-    for (; facets != 0; facets &= facets - 1) {
-      if (stamps_[std::countr_zero(facets) / 2] > since) return true;
-    }
-    return false;
-  }
-
-  const Journal& journal() const { return journal_; }
-  Revision revision() const { return journal_.revision(); }
   bool present(Slot node) const { return get<Present>(node) != 0; }
-  std::size_t nodes() const { return nodes_; }
-  std::size_t slots() const { return slots_; }
-  std::size_t blocks() const { return (slots_ + kBlock - 1) / kBlock; }
-
- private:
-  friend Editor<List<Fs...>>;
-
-  std::tuple<Stored<Present>, Stored<Name>, Stored<Fs>...> facets_{{bits<Present>()}, {bits<Name>()}, {bits<Fs>()}...};
-  std::array<Revision, kFacets> stamps_{};  // When each facet last changed.
-  Journal journal_;
-  std::size_t nodes_ = 0, slots_ = 0;
-};
-
-// Lives for one event, under the writers' lock. Records what really changed, and nothing else (INV-DIFF).
-template <class... Fs>
-class Editor<List<Fs...>> {
-  using Cluster = State<List<Fs...>>;
-
- public:
-  Editor(Cluster& state, Ids& slots) : state_(state), slots_(slots), start_(state.revision()) {}
-  Editor(const Editor&) = delete;
-  Editor& operator=(const Editor&) = delete;
-
-  // A slot is reused once its node is absent and every facet of it is empty (PROMISE-BOUNDED).
-  ~Editor() {
-    for (const Slot node : named_) {
-      if (state_.present(node) || !(blank<Fs>(node) && ...)) continue;
-      set<Name>(node, {});
-      slots_.release(node);
-    }
+  std::size_t blocks() const { return (slots + kBlock - 1) / kBlock; }
+  NodeSet present_nodes() const {
+    NodeSet present(blocks());
+    for (std::size_t b = 0; b < present.size(); ++b) present[b] = values<Present>().block(b);
+    return present;
   }
 
-  // The slot of a node that need not be present: its pods may be known first, and may outlive it.
-  Slot slot(const std::string& name) {
-    const Slot node = slots_.acquire(name);
-    set<Name>(node, name);
-    if (node == state_.slots_) {  // Every table must grow, and every table follows Present, the first facet.
-      ++state_.slots_;
-      state_.stamps_[0] = state_.revision();
-    }
-    if (std::ranges::find(named_, node) == named_.end()) named_.push_back(node);
-    return node;
+  // When what is read last changed, in each block.
+  const Stamps& stamps(const Read& read) const {
+    const Facet& of = facet(read);
+    return read.per_node && read.topic != kAnyTopic ? of.by_topic[bucket_of(read.topic)] : of.blocks;
   }
 
-  void set_present(Slot node, bool present) {
-    state_.nodes_ = state_.nodes_ - get<Present>(node) + (present ? 1 : 0);
-    set<Present>(node, present ? 1 : 0, present ? kGrew : kShrank);
-  }
-
-  const Cluster& state() const { return state_; }
-
-  template <class F>
-  const typename F::Value& get(const typename F::Key& key) const {
-    return state_.template get<F>(key);
-  }
-
-  template <class F>
-  void set(const typename F::Key& key, const typename F::Value& value, Direction direction = kChanged) {
-    static_assert(!(F::kPerNode && F::kTopical), "use update(), and name the topics");
-    if (get<F>(key) == value) return;
-    update<F>(key, [&](typename F::Value& stored) {
-      stored = value;
-      return direction;
+  // It may say yes when the topic and the direction were those of two different changes, but never a wrong no.
+  bool changed_since(Revision since, const Reads& reads) const {
+    return std::ranges::any_of(reads, [&](const Read& read) {
+      return facet(read).moved[read.direction] > since && stamps(read).latest() > since;
     });
   }
 
-  // `change` edits the value in place and returns which way it moved.
-  template <class F>
-  void update(const typename F::Key& key, const auto& change, std::span<const Topic> topics = {}) {
-    Direction direction = kSame;
-    std::get<Stored<F>>(state_.facets_).data.update(key, [&](typename F::Value& value) { direction = change(value); });
-    if (direction == kSame) return;
-    const Mask bits = Cluster::template bits<F>(direction);
-    if constexpr (F::kPerNode) {
-      if (topics.empty()) record({bits, kAnyTopic, key});
-      for (const Topic topic : topics) record({bits, topic, key});
-    } else {
-      record({bits, topic_of(std::hash<typename F::Key>{}(key)), kNoNode});
-    }
-    state_.stamps_[std::countr_zero(bits) / 2] = state_.revision();
+  // Appends the cells that have changed. A node facet has a cell for each node, and a cluster facet for each bucket.
+  void append_changed(const Read& read, Revision since, std::vector<Slot>& cells) const {
+    stamps(read).each_newer(since, read.per_node ? blocks() : kBuckets / kBlock,
+                            [&](std::size_t b) { append_newer(facet(read).cells.block(b), b, since, cells); });
   }
+
+  // For the editor, which then calls record() if it has changed anything.
+  template <class F>
+  StorageOf<F>& values_to_edit() {
+    const std::size_t number = read_of<F>().facet;
+    if (number >= facets_.size()) facets_.resize(number + 1);
+    if (!facets_[number].values.has_value()) facets_[number].values = StorageOf<F>();
+    return std::any_cast<StorageOf<F>&>(facets_[number].values);
+  }
+
+  void record(const Change& change) {
+    ++revision;
+    Facet& of = facets_[change.facet];
+    const Slot cell = change.per_node ? change.node : bucket_of(change.topic);
+    const auto stamp_block = [&](Stamps& blocks) { blocks.stamp(cell / kBlock, revision); };
+    of.cells.update(cell, [&](Revision& stamp) { stamp = revision; });
+    stamp_block(of.blocks);
+    if (change.per_node && change.topic != kAnyTopic) of.by_topic.update(bucket_of(change.topic), stamp_block);
+    of.moved[kChanged] = revision;
+    if ((change.direction & kGrew) != 0) of.moved[kGrew] = revision;
+    if ((change.direction & kShrank) != 0) of.moved[kShrank] = revision;
+  }
+
+  Revision revision = 0;
+  Tick tick = 0;
+  std::size_t nodes = 0;  // That are present.
+  std::size_t slots = 0;  // Every node's slot is below this.
 
  private:
-  // What one event does to one node shares a record, as far as one topic can describe it.
-  void record(const Change& change) {
-    Journal& journal = state_.journal_;
-    if (journal.revision() == start_ || journal.last().node != change.node ||
-        (journal.last().topic != kAnyTopic && change.topic != kAnyTopic)) {
-      journal.append(change);
-    } else {
-      journal.last().facets |= change.facets;
-      journal.last().topic |= change.topic;
-    }
+  struct Facet {
+    std::any values;
+    Column<Revision> cells;
+    Stamps blocks;
+    Map<Topic, Stamps> by_topic;
+    std::array<Revision, 4> moved{};  // By direction.
+  };
+
+  const Facet& facet(const Read& read) const {
+    return read.facet < facets_.size() ? facets_[read.facet] : kEmpty<Facet>;
   }
 
-  template <class F>
-  bool blank(Slot node) const {
-    if constexpr (F::kPerNode) return get<F>(node) == kEmpty<typename F::Value>;
-    return true;
-  }
-
-  Cluster& state_;
-  Ids& slots_;
-  Revision start_;
-  std::vector<Slot> named_;
+  std::vector<Facet> facets_;  // By number.
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

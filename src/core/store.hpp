@@ -1,97 +1,63 @@
 // The writers' side: the present state and every pod, behind one lock. Any thread may call anything.
 //
-// A writer never touches the cache or the queue. It edits the state, notes which waiting pods changed, and signals
-// (PROMISE-WRITERS). Its lock is the last in the lock order, and nothing that holds it scans the nodes.
+// Invariants:
+// - A write takes effect whole, in one hold of the lock, and before its signal (ORD-PUBLISH).
+// - A writer never touches the cache or the queue. It edits the state, and lists what changed
+//   (PROMISE-WRITERS).
+// - A pod counts on at most one node: the one that it names, or else the one that it is assumed on.
 #pragma once
 
 #include <compare>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "core/ids.hpp"
-#include "core/rule.hpp"
+#include "core/binding/keys.hpp"
+#include "core/editor.hpp"
+#include "core/threads/snapshot.hpp"
 
-namespace ecache {
+namespace ecache::core {
 
-// A waiting pod's place in the queue: less is sooner (QUEUE-ORDER).
-struct Turn {
-  std::int64_t deference;  // Its priority, negated.
+// A pending pod's place in the queue: less is sooner (QUEUE-ORDER).
+struct Position {
+  std::int64_t negated_priority;
   std::int64_t created;
   Tick arrived;
   std::uint32_t pod;  // The store's number for it.
 
-  auto operator<=>(const Turn&) const = default;
+  auto operator<=>(const Position&) const = default;
 };
 
-// A pod that now waits, or with none, the number of one that no longer does.
+// What the queue is told of a pod. With no pod, the one of that number is no longer pending.
 template <class Profile>
-struct Arrival {
-  Turn turn{};
+struct QueuedPod {
+  Position position{};
   PodPtr<Profile> pod;
 };
 
-// What a pod takes besides its node, for a profile whose pods take anything.
+// What has happened since the queue last looked.
 template <class Profile>
-struct ReservationOf {
-  using Type = std::monostate;
-};
-template <class Profile>
-  requires requires { typename Profile::Reservation; }
-struct ReservationOf<Profile> {
-  using Type = typename Profile::Reservation;
+struct Backlog {
+  std::vector<Change> changes;
+  bool changes_lost = false;             // There were too many to keep (INV-BEHIND).
+  bool by_event = false;                 // Some of them came from an event, and not from a commit.
+  std::vector<QueuedPod<Profile>> pods;  // Each that began or ceased to be pending, or changed.
 };
 
 template <class Profile, class Sync>
 class Store {
-  using State = StateOf<Profile>;
-  using Root = std::shared_ptr<typename Sync::template var<State>>;
-  using Lock = std::unique_lock<typename Sync::mutex>;
-
  public:
   using Edit = Editor<typename Profile::Facets>;
-  using Reservation = typename ReservationOf<Profile>::Type;
+  using Result = Outcome<typename Profile::Pod, ReservationOf<Profile>>;
 
-  // One state, which stays as it is however long it is held and whatever writers do meanwhile.
-  class Snapshot {
-   public:
-    Snapshot(Snapshot&&) noexcept = default;
-    Snapshot& operator=(Snapshot&&) = delete;
-    ~Snapshot() {
-      if (!root_) return;
-      // The lock orders our reads before the edit that a writer makes in place once it is the only owner (ORD-PIN).
-      const Lock lock(store_->mutex_);
-      root_.reset();
-    }
-
-    const State& operator*() const { return root_->read(); }
-    const State* operator->() const { return &**this; }
-    Tick tick() const { return tick_; }
-
-   private:
-    friend Store;
-    explicit Snapshot(Store& store) : store_(&store), root_(store.data_.read().root), tick_(store.data_.read().tick) {}
-
-    Store* store_;
-    Root root_;
-    Tick tick_;
-  };
-
-  struct News {
-    Snapshot state;
+  // All that the queue needs to come up to date.
+  struct Update : Backlog<Profile> {
+    Snapshot<Sync> state;
     std::uint64_t signals;
-    Revision last_event;  // Later changes all came from commits.
   };
 
-  struct Commit {
-    Tick tick;
-    Reservation reservation;
-  };
-
-  explicit Store(std::size_t history) {
-    data_.write().root = std::make_shared<typename Root::element_type>(State(history));
+  explicit Store(std::size_t history) : history_(history) {
+    if (history == 0) fatal("Options::history must be at least 1");
   }
 
   Tick apply(const auto& event) {
@@ -99,16 +65,15 @@ class Store {
   }
 
   // Adds or updates a pod. Naming a node confirms an assumed pod; naming none leaves it assumed (COMMIT-ASSUME).
-  Tick put(PodPtr<Profile> pod) {
+  Tick put(const PodPtr<Profile>& pod) {
     return write([&](Data& data, Edit& edit) {
       const std::uint32_t id = data.pod_ids.acquire(pod->name);
       data.pods.resize(data.pod_ids.limit());
       Record& record = data.pods[id];
       if (record.pod && *record.pod == *pod) return;
-      if (record.pod && record.pod->uid != pod->uid) move(data, edit, id, nullptr, {});
-      if (!record.pod) record.arrived = data.tick;
-      const std::string node = pod->node.empty() && record.assumed() ? record.node : pod->node;
-      move(data, edit, id, std::move(pod), node);
+      if (record.pod && record.pod->uid != pod->uid) replace(data, edit, id, nullptr, "");
+      if (!record.pod) record.arrived = edit.state().tick;
+      replace(data, edit, id, pod, pod->node.empty() && record.assumed() ? record.node : pod->node);
     });
   }
 
@@ -116,139 +81,137 @@ class Store {
     return write([&](Data& data, Edit& edit) {
       const auto id = data.pod_ids.find(name);
       if (!id) return;
-      move(data, edit, *id, nullptr, {});
+      replace(data, edit, *id, nullptr, "");
       data.pod_ids.release(*id);
     });
   }
 
-  // An assumed pod waits again, in its old place. Any other pod is left alone.
+  // An assumed pod is pending again, in its old place. Any other pod is left alone.
   Tick forget(const std::string& name, const std::string& uid) {
     return write([&](Data& data, Edit& edit) {
       const auto id = data.pod_ids.find(name);
-      if (id && data.pods[*id].assumed() && data.pods[*id].pod->uid == uid)
-        move(data, edit, *id, data.pods[*id].pod, {});
+      if (!id || !data.pods[*id].assumed() || data.pods[*id].pod->uid != uid) return;
+      replace(data, edit, *id, data.pods[*id].pod, "");
     });
   }
 
-  // Assumes the pod on the node that was chosen in `then`, if it still waits unchanged (COMMIT-POD) and `valid`
-  // accepts the present state. Sends no signal: the worker that commits looks at the news next.
-  std::optional<Commit> commit(const Arrival<Profile>& waiting, Slot node, Snapshot then, const auto& valid) {
-    const Lock lock(mutex_);
+  // Assumes the pod on the node that was chosen in `then`, if it is still pending as it was (COMMIT-POD) and the choice
+  // `holds` in the present state. It sends no signal, since the worker that commits looks at the queue next.
+  void commit(const QueuedPod<Profile>& queued, Slot node, Snapshot<Sync> then, const auto& holds, Result& result) {
+    const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
-    Record& record = data.pods[waiting.turn.pod];
-    const bool accepted = record.pod == waiting.pod && record.node.empty() && valid(*then, data.root->read());
-    then.root_.reset();  // Often the last other owner, and then the edit below copies nothing.
-    if (!accepted) return std::nullopt;
-    Edit edit(own(data), data.slots);
-    if constexpr (kReserves) record.reservation = Profile::reserve(edit, *record.pod, node);
-    record.node = edit.template get<Name>(node);
-    Profile::move(edit, node, nullptr, record.pod);
-    announce(data, waiting.turn.pod);
-    return Commit{++data.tick, record.reservation};
+    Record& record = data.pods[queued.position.pod];
+    const bool accepted = record.pod == queued.pod && record.node.empty() && holds(*then, data.state->read());
+    then.drop_under_lock();  // It is often the only other owner, and then the edit below copies nothing.
+    if (!accepted) return;
+
+    State& state = Snapshot<Sync>::edit(data.state);
+    Edit edit(state, data.slots, data.backlog.changes);
+    if constexpr (Reserves<Profile>) record.reservation = Profile::reserve(edit, *record.pod, node);
+    Profile::move(edit, node, PodPtr<Profile>(), record.pod);
+    record.node = state.get<Name>(node);
+    tell_queue(data, queued.position.pod);
+    result.node = record.node;
+    result.reservation = record.reservation;
+    result.committed = ++state.tick;
   }
 
-  Snapshot snapshot() {
-    const Lock lock(mutex_);
-    return Snapshot(*this);
+  Snapshot<Sync> snapshot() {
+    const Lock<Sync> lock(mutex_);
+    return {data_.read().state, mutex_};
   }
 
-  // The state, and in `arrivals` each pod that began or ceased to wait, or changed, since the last call.
-  News news(std::vector<Arrival<Profile>>& arrivals) {
-    const Lock lock(mutex_);
+  Update take_update() {
+    const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
-    for (const std::uint32_t id : data.announced) {
+    for (const std::uint32_t id : data.untold) {
       Record& record = data.pods[id];
-      record.announced = false;
-      const bool waits = record.pod && record.node.empty();
-      const PodBase& pod = waits ? *record.pod : kEmpty<PodBase>;
-      arrivals.push_back(
-          {{-std::int64_t{pod.priority}, pod.created, record.arrived, id}, waits ? record.pod : nullptr});
+      record.untold = false;
+      const PodPtr<Profile> pod = record.node.empty() ? record.pod : nullptr;
+      const PodBase& base = pod ? *pod : kEmpty<PodBase>;
+      data.backlog.pods.push_back({{-std::int64_t{base.priority}, base.created, record.arrived, id}, pod});
     }
-    data.announced.clear();
-    return {Snapshot(*this), data.signals, data.last_event};
+    data.untold.clear();
+    return {std::exchange(data.backlog, {}), {data.state, mutex_}, data.signals};
   }
 
-  // Returns once there has been a signal after the news that showed `signals`. Both sides hold the lock, so none can
+  // Returns once there has been a signal after the update that showed `signals`. Both sides hold the lock, so none can
   // fall between the test and the sleep (ORD-SLEEP).
   void sleep(std::uint64_t signals) {
-    Lock lock(mutex_);
-    while (data_.read().signals == signals) signalled_.wait(lock);
+    const Lock<Sync> lock(mutex_);
+    while (data_.read().signals == signals) mutex_.wait();
   }
 
   void signal() {
-    const Lock lock(mutex_);
+    const Lock<Sync> lock(mutex_);
     ++data_.write().signals;
-    signalled_.notify_all();
+    mutex_.notify_all();
   }
 
  private:
-  static constexpr bool kReserves = requires { typename Profile::Reservation; };
-
   struct Record {
     PodPtr<Profile> pod;
     std::string node;  // Where it counts, if anywhere.
-    Reservation reservation{};
+    ReservationOf<Profile> reservation{};
     Tick arrived = 0;
-    bool announced = false;
+    bool untold = false;
 
     bool assumed() const { return !node.empty() && pod->node.empty(); }
   };
 
   struct Data {
-    Root root;
+    typename Snapshot<Sync>::Shared state = std::make_shared<typename Sync::template var<State>>();
     Ids slots, pod_ids;
     std::vector<Record> pods;
-    std::vector<std::uint32_t> announced;
-    Tick tick = 0;
+    std::vector<std::uint32_t> untold;  // The pods for the next update. Each is here once, so it cannot pile up.
+    Backlog<Profile> backlog;
     std::uint64_t signals = 0;
-    Revision last_event = 0;
   };
 
-  // The state to edit: a copy, if a reader holds the present one.
-  static State& own(Data& data) {
-    if (data.root.use_count() > 1) data.root = std::make_shared<typename Root::element_type>(data.root->read());
-    return data.root->write();
-  }
-
-  // The lock publishes the whole event at once, and before its signal (ORD-PUBLISH).
   Tick write(const auto& event) {
-    const Lock lock(mutex_);
+    const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
-    State& state = own(data);
-    const Revision before = state.revision();
+    State& state = Snapshot<Sync>::edit(data.state);
+    const Revision before = state.revision;
     {
-      Edit edit(state, data.slots);
+      Edit edit(state, data.slots, data.backlog.changes);
       event(data, edit);
     }
-    if (state.revision() != before) data.last_event = state.revision();
-    if (state.revision() != before || !data.announced.empty()) {
-      ++data.signals;
-      signalled_.notify_one();
+    if (state.revision != before) data.backlog.by_event = true;
+    if (data.backlog.changes.size() > history_) {
+      data.backlog.changes.clear();
+      data.backlog.changes_lost = true;
     }
-    return ++data.tick;
+    if (state.revision != before || !data.untold.empty()) {
+      ++data.signals;
+      mutex_.notify_one();
+    }
+    return ++state.tick;
   }
 
   // Makes `pod` the record's pod, counted on `node`. Either may be empty.
-  static void move(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node) {
+  static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node) {
     Record& record = data.pods[id];
-    if ((record.pod && record.node.empty()) || (pod && node.empty())) announce(data, id);
+    const PodPtr<Profile> none;
+    if ((record.pod && record.node.empty()) || (pod && node.empty())) tell_queue(data, id);
     const bool stays = record.node == node;
-    if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, nullptr);
-    if (!node.empty()) Profile::move(edit, edit.slot(node), stays ? record.pod : nullptr, pod);
-    if constexpr (kReserves) {
+    if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, none);
+    if (!node.empty()) Profile::move(edit, edit.slot(node), stays ? record.pod : none, pod);
+    if constexpr (Reserves<Profile>) {
       if (node.empty()) Profile::release(edit, std::exchange(record.reservation, {}));
     }
     record.pod = std::move(pod);
     record.node = node;
   }
 
-  static void announce(Data& data, std::uint32_t id) {
-    if (!std::exchange(data.pods[id].announced, true)) data.announced.push_back(id);
+  static void tell_queue(Data& data, std::uint32_t id) {
+    if (!data.pods[id].untold) data.untold.push_back(id);
+    data.pods[id].untold = true;
   }
 
-  typename Sync::mutex mutex_;
-  typename Sync::condition_variable signalled_;
-  typename Sync::template var<Data> data_;
+  const std::size_t history_;
+  Mutex<Sync> mutex_;  // The writers' lock. It comes last in the lock order, and nothing scans the nodes under it.
+  typename Sync::template var<Data> data_ ECACHE_GUARDED_BY(mutex_);
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

@@ -24,8 +24,8 @@ Tick Engine::apply(const Object& object) {
 }
 
 std::vector<std::size_t> Engine::classes(const std::vector<PodPtr>& pods) {
-  const auto hash = [](const KeysOf<Profile>& keys) { return keys.hash(); };
-  std::unordered_map<KeysOf<Profile>, std::size_t, decltype(hash)> known;
+  const auto hash = [](const core::Keys<Profile>& keys) { return keys.hash(); };
+  std::unordered_map<core::Keys<Profile>, std::size_t, decltype(hash)> known;
   std::vector<std::size_t> numbers;
   numbers.reserve(pods.size());
   for (const PodPtr& pod : pods) numbers.push_back(known.try_emplace(core_->keys(*pod), known.size()).first->second);
@@ -40,9 +40,9 @@ Amounts all_amounts(const Compute& compute, std::int64_t pods, Amounts other) {
 }
 
 std::map<std::string, NodeLoad> Engine::loads() {
-  return core_->inspect([](const StateOf<Profile>& state) {
+  return core_->inspect([](const core::State& state) {
     std::map<std::string, NodeLoad> loads;
-    for (Slot node = 0; node < state.slots(); ++node) {
+    for (Slot node = 0; node < state.slots; ++node) {
       const Seats& seats = state.get<PodSeats>(node);
       loads[state.get<Name>(node)] = {
           all_amounts(state.get<Capacity>(node), seats.limit, *state.get<OtherCapacity>(node)),

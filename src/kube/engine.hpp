@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/report.hpp"
+#include "core/api.hpp"
 #include "kube/object.hpp"
 
 namespace ecache::kube {

@@ -42,44 +42,71 @@ void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
   for (const Topic topic : best) count_in<LiveTerms>(edit, topic, term, sign);
 }
 
-void add_topics(const Pod& pod, std::vector<Topic>& topics) {
-  for (const Label& label : *pod.labels) topics.push_back(label.topic());
-  for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(term.hash()));
-  if (pod.claims) topics.push_back(kHasClaims);
+template <class Index>
+void count_in_index(Edit& edit, Topic topic, Slot node, int sign) {
+  edit.update<Index>(topic, [&](core::Sparse& nodes) {
+    nodes.add(node, sign);
+    return kChanged;
+  });
 }
 
-void move_resident(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
-                   const std::shared_ptr<const Pod>& after) {
-  const auto seen = [](const Pod& pod) { return std::tie(pod.labels, pod.terms, pod.terminating, pod.claims); };
-  Direction direction = before ? kShrank : kGrew;
-  if (before && after) direction = seen(*before) == seen(*after) ? kSame : kChanged;
+// Each is a Pod or a Resident.
+bool look_alike(const auto& one, const auto& other) {
+  return one.labels == other.labels && one.space == other.space && one.terms == other.terms &&
+         one.terminating == other.terminating;
+}
 
+// A pod arrives (+1) or leaves (-1), as far as other pods can see.
+void count_resident(Edit& edit, Slot node, const Pod& pod, int sign) {
   std::vector<Topic> topics;
-  std::uint64_t marks = 0;
-  if (after) add_topics(*after, topics);
-  for (const Topic topic : topics) marks |= mark_of(topic);
-  if (before) add_topics(*before, topics);
+  for (const Label& label : *pod.labels) topics.push_back(label.topic());
+  for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(term.hash()));
+  if (topics.empty()) topics.push_back(Label{}.topic());
 
+  Resident resident{0, sign, pod.terminating, pod.space, pod.labels, pod.terms};
+  for (const Topic topic : topics) {
+    resident.marks |= mark_of(topic);
+    count_in_index<PodIndex>(edit, topic, node, sign);
+  }
   const auto change = [&](std::vector<Resident>& residents) {
-    if (before) residents.erase(std::ranges::find(residents, before, &Resident::pod));
-    if (after) residents.push_back({marks, after});
-    return direction;
+    const auto same = std::ranges::find_if(residents, [&](const Resident& other) { return look_alike(other, pod); });
+    if (same == residents.end()) {
+      residents.push_back(std::move(resident));
+    } else {
+      same->pods += sign;
+      if (same->pods == 0) residents.erase(same);
+    }
+    return sign > 0 ? kGrew : kShrank;
   };
   edit.update<Pods>(node, change, topics);
 }
 
+void put_images(Edit& edit, Slot node, const Many<Image>& images) {
+  std::vector<Topic> topics;
+  replace(edit.get<Images>(node), images, [&](const Image& image, int sign) {
+    topics.push_back(topic_of(image.name.hash()));
+    count_in_index<ImageIndex>(edit, topics.back(), node, sign);
+    count_in<HeldImages>(edit, image.name, NoKey{}, sign);
+  });
+  const auto change = [&](Many<Image>& held) {
+    held = images;
+    return kChanged;
+  };
+  if (!topics.empty()) edit.update<Images>(node, change, topics);
+}
+
 // Sums saturate, so they are never subtracted from: after any change but an arrival they are added up again.
 void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
-  const std::vector<Resident>& residents = edit.get<Pods>(node);
+  const WholePods::Value& pods = edit.get<WholePods>(node);
   Compute usage = arrival ? edit.get<Usage>(node) : Compute{};
   Compute padded = arrival ? edit.get<PaddedUsage>(node) : Compute{};
   Amounts other = arrival ? edit.get<OtherUsage>(node) : Amounts{};
-  for (const Resident& resident : std::span(residents).last(arrival ? 1 : residents.size())) {
-    usage = usage + resident.pod->request;
-    padded = padded + resident.pod->padded_once_placed;
-    add(other, *resident.pod->other_requests);
+  for (const auto& pod : std::span(pods).last(arrival ? 1 : pods.size())) {
+    usage = usage + pod->request;
+    padded = padded + pod->padded_once_placed;
+    add(other, *pod->other_requests);
   }
-  edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(residents.size())}, direction);
+  edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(pods.size())}, direction);
   edit.set<Usage>(node, usage, direction);
   edit.set<PaddedUsage>(node, padded, direction);
   edit.set<OtherUsage>(node, other, direction);
@@ -89,12 +116,22 @@ void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
 
 void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
               const std::shared_ptr<const Pod>& after) {
-  move_resident(edit, node, before, after);
-  const Direction direction = after ? kGrew : kShrank;
-  move_usage(edit, node, !before, before && after ? kChanged : direction);
+  Direction direction = after ? kGrew : kShrank;
+  if (before && after) direction = kChanged;
+  edit.update<WholePods>(node, [&](WholePods::Value& pods) {
+    if (before) std::erase(pods, before);
+    if (after) pods.push_back(after);
+    return direction;
+  });
+  move_usage(edit, node, !before, direction);
+  if (!before || !after || !look_alike(*before, *after)) {
+    if (after) count_resident(edit, node, *after, +1);
+    if (before) count_resident(edit, node, *before, -1);
+  }
 
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
   replace(was.ports, is.ports, [&](const Port& port, int sign) { count_in<Ports>(edit, node, port, sign); });
+  replace(was.claims, is.claims, [&](const Symbol& claim, int sign) { count_in<NodeClaims>(edit, node, claim, sign); });
   replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
   if (!edit.state().present(node)) return;
   use_claims(edit, is, +1);
@@ -104,11 +141,9 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
 void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node) {
   const Slot slot = edit.slot(name);
   if (edit.state().present(slot) != node.has_value()) {
-    for (const Resident& resident : edit.get<Pods>(slot)) use_claims(edit, *resident.pod, node ? +1 : -1);
+    for (const auto& pod : edit.get<WholePods>(slot)) use_claims(edit, *pod, node ? +1 : -1);
   }
   const Node& now = node ? *node : kEmpty<Node>;
-  replace(edit.get<Images>(slot), now.images,
-          [&](const Image& image, int sign) { count_in<HeldImages>(edit, image.name, NoKey{}, sign); });
 
   const Seats seats = edit.get<PodSeats>(slot);
   edit.set_present(slot, node.has_value());
@@ -118,7 +153,7 @@ void put_node(Edit& edit, const std::string& name, const std::optional<Node>& no
   edit.set<Capacity>(slot, now.capacity);
   edit.set<PodSeats>(slot, {now.pod_limit, seats.taken}, now.pod_limit < seats.limit ? kGrew : kShrank);
   edit.set<OtherCapacity>(slot, now.other_capacity);
-  edit.set<Images>(slot, now.images);
+  put_images(edit, slot, now.images);
 }
 
 void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/editor.hpp"
 #include "core/rule.hpp"
 #include "rules/objects/bag.hpp"
 #include "rules/objects/pod.hpp"
@@ -13,12 +14,20 @@
 
 namespace ecache::kube {
 
+// All that one pod's rules can see of another, which is on a node. Pods that look alike share one.
 struct Resident {
-  std::uint64_t marks;  // Of its topics, so that most pods can be ruled out without being looked at.
-  std::shared_ptr<const Pod> pod;
+  std::uint64_t marks = 0;  // Of its topics, so that most can be ruled out without being looked at.
+  int pods = 0;
+  bool terminating = false;
+  Symbol space;
+  Interned<LabelSet> labels;
+  Many<Interned<PodTerm>> terms;
 
   bool operator==(const Resident&) const = default;
 };
+
+// One bit for a topic.
+inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
 
 struct Seats {
   std::int32_t limit = 0, taken = 0;
@@ -35,11 +44,13 @@ struct Taints : NodeFacet<Many<Taint>> {};
 struct Cordoned : NodeFacet<bool> {};
 struct Capacity : NodeFacet<Compute> {};
 struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
-struct Images : NodeFacet<Many<Image>> {};
+struct Images : NodeFacet<Many<Image>, true> {};  // Its topics are their names.
 
-// From the pods on the node. The topics of Pods are a pod's labels, the terms that it carries, and this:
-inline constexpr Topic kHasClaims = 1;
-struct Pods : NodeFacet<std::vector<Resident>, true> {};
+// From the pods on the node.
+struct WholePods : NodeFacet<std::vector<std::shared_ptr<const Pod>>> {};  // The rest of these are made from it.
+struct Pods : NodeFacet<std::vector<Resident>, true> {
+};  // Its topics are a pod's labels, and the terms that it carries.
+struct NodeClaims : NodeFacet<Bag<Symbol>> {};
 struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
 struct Usage : NodeFacet<Compute> {};
 struct PaddedUsage : NodeFacet<Compute> {};
@@ -60,6 +71,8 @@ struct CsiDrivers : ClusterFacet<Symbol, CsiDriver> {};
 struct Attachments : ClusterFacet<Symbol, Attachment> {};
 
 // Indexes.
+struct PodIndex : IndexFacet {};
+struct ImageIndex : IndexFacet {};
 struct Services : ClusterFacet<Symbol, std::map<std::string, Selector>> {};  // By namespace.
 struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};           // Of placed pods, by anchor.
 struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
@@ -75,10 +88,10 @@ inline Topic shelf(const Symbol& storage_class, const Label& label) {
   return topic_of(mix(storage_class.hash(), label.topic()));
 }
 
-using Facets =
-    List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, Pods, PodSeats, Usage, PaddedUsage, OtherUsage,
-         Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CsiDrivers, Attachments,
-         Services, LiveTerms, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+using Facets = List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
+                    Usage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
+                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, HeldImages,
+                    UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

@@ -35,7 +35,8 @@ struct Cover {
     return cover;
   }
 
-  bool covers(const Pod& pod) const {
+  // Of a Pod or a Resident.
+  bool covers(const auto& pod) const {
     return matches(term->selector, *pod.labels) &&
            (contains(term->namespaces, pod.space) ||
             (term->selects_namespaces && implied(pod.space) != contains(exceptions, pod.space)));
@@ -52,6 +53,9 @@ struct PodTally {
     bool operator==(const Key&) const = default;
   };
   using Topology = ByLabel;
+  using Index = PodIndex;
+  using Eligibility = EveryNode;
+  static constexpr std::array kOptional{"Index", "Eligibility", "topics"};
 
   static Key covered_by(std::vector<Cover> all_of) { return marked({std::move(all_of), {}}); }
   static Key carrying(const Interned<PodTerm>& term) { return marked({{}, term}); }
@@ -61,7 +65,7 @@ struct PodTally {
   }
 
   static int count(const Key& key, View<Pods> node) {
-    return count_pods(node.get<Pods>(), key.marks, [&](const Pod& pod) -> int {
+    return count_pods(node.get<Pods>(), key.marks, [&](const Resident& pod) -> int {
       if (key.carried) return static_cast<int>(std::ranges::count(*pod.terms, key.carried));
       return std::ranges::all_of(key.all_of, [&](const Cover& cover) { return cover.covers(pod); });
     });

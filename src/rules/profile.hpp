@@ -43,11 +43,10 @@ struct Profile {
 
   // A pod is assumed together with its volumes.
   using Reservation = std::vector<Choice>;
+  static constexpr std::array kOptional{"Reservation"};
 
   static Reservation reserve(Edit& edit, const Pod& pod, Slot node) {
-    const auto& state = edit.state();
-    Reservation choices =
-        Binding::choices(pod, state.view<Binding::ClusterView>(node), state.view<Binding::NodeView>(node));
+    Reservation choices = Binding::choices(pod, {edit.state(), node}, {edit.state(), node});
     hold_choices(edit, choices, +1);
     return choices;
   }

@@ -7,12 +7,9 @@
 
 namespace ecache::kube {
 
-struct SpreadTally {
+// A node is eligible if it has all these labels, is admitted by these terms, and is not barred by its taints.
+struct SpreadEligibility {
   struct Key {
-    Symbol space;
-    Selector selector;
-    std::uint64_t marks = 0;
-    // An eligible node has all these labels, is admitted by these terms, and is not barred by its taints.
     std::vector<Symbol> labels;
     NodeTerms nodes;
     bool honours_taints = false;
@@ -20,32 +17,49 @@ struct SpreadTally {
 
     bool operator==(const Key&) const = default;
   };
+
+  static Key key_in(const auto& tally) { return tally.eligibility; }
+
+  static bool refuses(const Key& key, View<Labels, Taints, Name> node) {
+    const LabelSet& labels = *node.get<Labels>();
+    if (std::ranges::any_of(key.labels, [&](const Symbol& label) { return value_of(labels, label) == nullptr; }))
+      return true;
+    return !admits(key.nodes, labels, node.get<Name>()) ||
+           (key.honours_taints && barred(key.tolerations, node.get<Taints>()));
+  }
+};
+
+struct SpreadTally {
   using Topology = ByLabel;
+  using Index = PodIndex;
+  using Eligibility = SpreadEligibility;
+  static constexpr std::array kOptional{"Index", "Eligibility", "topics"};
+
+  struct Key {
+    Symbol space;
+    Selector selector;
+    std::uint64_t marks = 0;
+    Eligibility::Key eligibility;
+
+    bool operator==(const Key&) const = default;
+  };
 
   static Key of(const Pod& pod, const Constraint& constraint) {
     std::vector<Symbol> labels;
     for (const Constraint& other : *pod.constraints) {
       if (other.hard == constraint.hard) labels.push_back(other.topology);
     }
-    return {.space = pod.space,
-            .selector = constraint.selector,
-            .marks = marks_of(anchors(constraint.selector)),
-            .labels = std::move(labels),
-            .nodes = constraint.honours_affinity ? pod.nodes : NodeTerms(),
-            .honours_taints = constraint.honours_taints,
-            .tolerations = constraint.honours_taints ? pod.tolerations : Tolerations()};
+    Eligibility::Key eligibility{.labels = std::move(labels),
+                                 .nodes = constraint.honours_affinity ? pod.nodes : NodeTerms(),
+                                 .honours_taints = constraint.honours_taints,
+                                 .tolerations = constraint.honours_taints ? pod.tolerations : Tolerations()};
+    return {pod.space, constraint.selector, marks_of(anchors(constraint.selector)), std::move(eligibility)};
   }
 
   static std::vector<Topic> topics(const Key& key) { return anchors(key.selector); }
 
-  static int count(const Key& key, View<Pods, Labels, Taints, Name> node) {
-    const LabelSet& labels = *node.get<Labels>();
-    if (std::ranges::any_of(key.labels, [&](const Symbol& label) { return value_of(labels, label) == nullptr; }) ||
-        !admits(key.nodes, labels, node.get<Name>()) ||
-        (key.honours_taints && barred(key.tolerations, node.get<Taints>()))) {
-      return kNotCounted;
-    }
-    return count_pods(node.get<Pods>(), key.marks, [&](const Pod& pod) {
+  static int count(const Key& key, View<Pods> node) {
+    return count_pods(node.get<Pods>(), key.marks, [&](const Resident& pod) {
       return key.selector && pod.space == key.space && !pod.terminating && matches(key.selector, *pod.labels);
     });
   }

@@ -30,6 +30,13 @@ struct ByLabel {
   }
 };
 
+// As a tally's Eligibility.
+struct EveryNode {
+  using Key = NoKey;
+  static Key key_in(const auto& /*tally*/) { return {}; }
+  static bool refuses(Key /*none*/, View<> /*node*/) { return false; }
+};
+
 // The marks of which a pod with one of these topics has one.
 inline std::uint64_t marks_of(const std::vector<Topic>& topics) {
   std::uint64_t marks = 0;
@@ -41,7 +48,7 @@ inline std::uint64_t marks_of(const std::vector<Topic>& topics) {
 int count_pods(const std::vector<Resident>& residents, std::uint64_t marks, const auto& count) {
   int sum = 0;
   for (const Resident& resident : residents) {
-    if (marks == 0 || (resident.marks & marks) != 0) sum += count(*resident.pod);
+    if (marks == 0 || (resident.marks & marks) != 0) sum += resident.pods * count(resident);
   }
   return sum;
 }

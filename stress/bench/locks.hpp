@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "core/sync.hpp"
+#include "core/threads/sync.hpp"
 #include "stress/bench/run.hpp"
 
 namespace ecache::bench {

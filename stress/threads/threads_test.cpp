@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/sync.hpp"
+#include "core/threads/sync.hpp"
 #include "stress/threads/rig.hpp"
 
 namespace ecache::stress {

@@ -11,6 +11,7 @@ namespace ecache::kube {
 struct KeepsApart {
   using Tally = PodTally;
   using Narrow = List<Shrank<Pods>>;
+  static constexpr std::array kOptional{"Narrow"};
 
   struct Term {
     Tally::Key tally;

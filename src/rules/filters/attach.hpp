@@ -29,26 +29,24 @@ struct AttachLimits {
     return disks.empty() ? std::nullopt : std::optional(std::move(disks));
   }
 
-  static std::vector<Topic> topics(const Key& /*wanted*/) { return {kHasClaims}; }
-
   // A pod that arrives can help only by bringing one of our disks.
-  using Narrow = List<Shrank<Pods>>;
+  using Narrow = List<Shrank<NodeClaims>>;
+  static constexpr std::array kOptional{"Narrow", "narrows"};
   static bool narrows(const Key& wanted) {
     return std::ranges::none_of(wanted, [](const Disk& disk) { return disk.handle || disk.claim; });
   }
 
-  static bool refuses(const Key& wanted, View<CsiNodes, Shrank<Attached>, Pods, Claims, Volumes, StorageClasses> node) {
+  static bool refuses(const Key& wanted,
+                      View<CsiNodes, Shrank<Attached>, NodeClaims, Claims, Volumes, StorageClasses> node) {
     const Amounts& limits = node.get<CsiNodes>()->limits;
     if (limits.empty()) return false;
     // Most nodes are so far from every limit that it does not matter which disks are the same.
-    std::int64_t most = std::ssize(wanted) + std::ranges::distance(node.get<Attached>());
-    for (const Resident& resident : node.get<Pods>()) most += std::ssize(*resident.pod->claims);
+    const std::int64_t most = std::ssize(wanted) + std::ranges::distance(node.get<Attached>()) +
+                              std::ranges::distance(node.get<NodeClaims>());
     if (std::ranges::all_of(limits, [&](const Amount& limit) { return most <= limit.value; })) return false;
 
     Key attached, added;
-    for (const Resident& resident : node.get<Pods>()) {
-      for (const Symbol& claim : *resident.pod->claims) add(attached, disk_of(claim, node));
-    }
+    for (const Symbol& claim : node.get<NodeClaims>()) add(attached, disk_of(claim, node));
     std::ranges::copy_if(wanted, std::back_inserter(added),
                          [&](const Disk& disk) { return !contains(attached, disk); });
     for (const Attachment& attachment : node.get<Attached>()) {

@@ -30,6 +30,7 @@ struct Resources {
 struct OtherResources {
   static constexpr auto kName = "OtherResourcesFit";
   static constexpr bool kJoinsPrevious = true;
+  static constexpr std::array kOptional{"kJoinsPrevious"};
   using Key = Interned<Amounts>;
 
   static std::optional<Key> key(const Pod& pod) {

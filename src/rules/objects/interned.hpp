@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hash.hpp"
-#include "core/report.hpp"
+#include "core/binding/hash.hpp"
+#include "core/facet.hpp"
 
 namespace ecache::kube {
 
@@ -21,6 +21,15 @@ std::size_t hash_value(const T& value) {
   std::size_t hash = 0;
   boost::pfr::for_each_field(value, [&](const auto& field) { hash = mix(hash, hash_of(field)); });
   return hash;
+}
+
+// Likewise for the memory that it keeps alive.
+template <class T>
+  requires std::is_aggregate_v<T>
+std::size_t heap_bytes(const T& value) {
+  std::size_t bytes = 0;
+  boost::pfr::for_each_field(value, [&](const auto& field) { bytes += heap_bytes_of(field); });
+  return bytes;
 }
 
 // Safe to use from any thread. A value is freed with its last handle (PROMISE-BOUNDED).
@@ -39,8 +48,12 @@ class Interned {
   explicit operator bool() const { return node_ != nullptr; }  // Whether it differs from T{}.
   bool operator==(const Interned&) const = default;
   std::size_t hash() const { return node_ ? node_->hash : 0; }
+  // As if no other handle shared the value, since any of them may be the last.
+  friend std::size_t heap_bytes(const Interned& handle) { return handle.node_ ? handle.node_->bytes : 0; }
 
  private:
+  static constexpr std::size_t kPoolBytes = 128;  // For its counts, its entry in the pool and the allocator's rounding.
+
   struct Node {
     Node(T held, std::size_t its_hash) : value(std::move(held)), hash(its_hash) {}
     Node(const Node&) = delete;
@@ -54,6 +67,7 @@ class Interned {
 
     T value;
     std::size_t hash;
+    std::size_t bytes = sizeof(Node) + kPoolBytes + heap_bytes_of(value);
   };
 
   struct Reference {

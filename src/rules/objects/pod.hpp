@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/report.hpp"
+#include "core/api.hpp"
 #include "rules/objects/node.hpp"
 
 namespace ecache::kube {

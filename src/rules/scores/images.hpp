@@ -14,11 +14,17 @@ namespace ecache::kube {
 struct ImageTally {
   using Key = Symbol;
   using Topology = ByLabel;
+  using Index = ImageIndex;
+  using Eligibility = EveryNode;
+  static constexpr std::array kOptional{"Index", "Eligibility", "topics"};
 
+  static std::vector<Topic> topics(const Key& image) { return {topic_of(image.hash())}; }
+
+  // One more than its size, so that a node counts as holding it even if it is empty.
   static std::int64_t count(const Key& image, View<Images> node) {
     const std::vector<Image>& held = *node.get<Images>();
     const auto found = std::ranges::find(held, image, &Image::name);
-    return found == held.end() ? kNotCounted : found->size;
+    return found == held.end() ? 0 : found->size + 1;
   }
 };
 
@@ -47,11 +53,12 @@ struct ImageLocality {
 
   // The share of the nodes that hold the image.
   static double figure(const Term& /*term*/, const auto& totals) {
-    return totals.domains() / std::max(static_cast<double>(totals.nodes()), 1.0);
+    return totals.occupied_domains() / std::max(static_cast<double>(totals.nodes()), 1.0);
   }
 
   static double score(double share, Place<std::int64_t> node) {
-    return std::trunc(static_cast<double>(node.sum) * share);
+    const double size = std::max(static_cast<double>(node.sum) - 1, 0.0);
+    return std::trunc(size * share);
   }
 
   static int raw(const Key& terms, double bytes) {

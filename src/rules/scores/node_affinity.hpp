@@ -9,6 +9,7 @@ namespace ecache::kube {
 struct PreferredNodes {
   static constexpr auto kName = "NodeAffinity";
   static constexpr int kWeight = 2;
+  static constexpr std::array kOptional{"normalise"};
   using Key = Many<Preference>;
 
   static std::optional<Key> key(const Pod& pod) {

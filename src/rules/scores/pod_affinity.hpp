@@ -10,6 +10,7 @@ namespace ecache::kube {
 struct PreferredPods {
   static constexpr auto kName = "InterPodAffinity";
   static constexpr int kWeight = 2;
+  static constexpr std::array kOptional{"normalise"};
   using Tally = PodTally;
 
   struct Term {

@@ -12,6 +12,7 @@ namespace ecache::kube {
 struct EvenSpread {
   static constexpr auto kName = "PodTopologySpread";
   static constexpr int kWeight = 2;
+  static constexpr std::array kOptional{"normalise"};
   using Tally = SpreadTally;
 
   struct Term {
@@ -52,7 +53,7 @@ struct EvenSpread {
     return node.labelled ? node.sum * line.slope + line.offset : 0;
   }
 
-  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(std::lround(sum)); }
+  static int raw(const Key& /*terms*/, double sum) { return rounded(sum); }
 
   static int normalise(int raw, Range range) {
     return range.high == 0 ? 100 : percent(range.high - (raw - range.low), range.high);

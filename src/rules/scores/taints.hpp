@@ -9,6 +9,7 @@ namespace ecache::kube {
 struct FewestTaints {
   static constexpr auto kName = "TaintToleration";
   static constexpr int kWeight = 3;
+  static constexpr std::array kOptional{"normalise"};
   using Key = Tolerations;
 
   static std::optional<Key> key(const Pod& pod) { return pod.tolerations; }

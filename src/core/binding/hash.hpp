@@ -1,4 +1,5 @@
-// Hashes only ever pick a bucket or a topic, so a collision costs work and never an answer.
+// What the cache asks of a key besides ==: a hash, and how much memory it keeps alive.
+// A hash only ever picks a bucket, so a collision costs work and never an answer.
 #pragma once
 
 #include <bit>
@@ -7,14 +8,6 @@
 #include <ranges>
 
 namespace ecache {
-
-using Topic = std::uint32_t;  // Stands for the part of a facet that changed.
-inline constexpr Topic kAnyTopic = 0;
-
-inline Topic topic_of(std::size_t hash) { return static_cast<Topic>(hash ^ (hash >> 32U)) | 1U; }
-
-// One bit for a topic, for a quick "no" to whether it is in a set.
-inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
 
 inline std::size_t mix(std::size_t seed, std::size_t hash) {
   return (std::rotl(seed, 23) ^ hash) * 0x9e3779b97f4a7c15U;
@@ -36,6 +29,23 @@ std::size_t hash_of(const T& value) {
   } else {
     return hash_value(value);
   }
+}
+
+// The bytes that a value points to. A struct that points to any says how many with a heap_bytes() beside it.
+template <class T>
+std::size_t heap_bytes_of(const T& value) {
+  if constexpr (requires { value.has_value(); }) {
+    return value ? heap_bytes_of(*value) : 0;
+  } else if constexpr (requires { value.second; }) {
+    return heap_bytes_of(value.first) + heap_bytes_of(value.second);
+  } else if constexpr (std::ranges::range<T>) {
+    std::size_t bytes = 0;
+    for (const auto& item : value) bytes += sizeof(item) + heap_bytes_of(item);
+    return bytes;
+  } else if constexpr (requires { heap_bytes(value); }) {
+    return heap_bytes(value);
+  }
+  return 0;
 }
 
 }  // namespace ecache

@@ -1,8 +1,9 @@
-// The plain values that go into a scheduler and come out of it.
+// The plain values that go into a scheduler and come out of it. There is no logic here: skim it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,15 +16,16 @@ namespace ecache {
 template <class T>
 inline const T kEmpty{};
 
+using Slot = std::uint32_t;      // A node's number. It is used again once nothing is known about the node.
+using Revision = std::uint64_t;  // How many changes were ever made to the state, so it never repeats.
+using Tick = std::uint64_t;      // How many calls have written to the scheduler, commits included.
+
 struct Options {
   bool cache = true;                 // Off: each pod is a class of its own, and no per-node verdict is kept.
   std::size_t budget = 512U << 20U;  // Bytes that the cache may keep.
-  std::size_t history = 1U << 15U;   // Changes that a reader may fall behind by and still catch up. At least 1.
+  std::size_t history = 1U << 15U;   // Changes that the queue may fall behind by and still catch up. At least 1.
   std::size_t hash_mask = ~0UL;      // Applied to the hash of every key. Tests clear it.
 };
-
-// Counts the calls that wrote to a scheduler, commits included, in the order in which they took effect.
-using Tick = std::uint64_t;
 
 // What the core knows of a pod. A profile's Pod derives from it, and compares equal if nothing that matters changed.
 struct PodBase {
@@ -34,6 +36,14 @@ struct PodBase {
   std::int64_t created = 0;
 
   bool operator==(const PodBase&) const = default;
+};
+
+// The lowest and highest raw score among the feasible nodes.
+struct Range {
+  int low = std::numeric_limits<int>::max();
+  int high = std::numeric_limits<int>::min();
+
+  bool operator==(const Range&) const = default;
 };
 
 struct Refusal {
@@ -88,7 +98,7 @@ struct Pending {
 struct Stats {
   std::size_t classes = 0;      // Opened for a pod that arrived or was asked about.
   std::size_t attempts = 0;     // To place a pod.
-  std::size_t conflicts = 0;    // Attempts that another thread's write spoiled.
+  std::size_t conflicts = 0;    // Attempts that another thread's write got in the way of.
   std::size_t evaluations = 0;  // One rule on one node.
   std::size_t hits = 0;         // Look-ups that found their class.
   std::size_t evictions = 0;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace ecache {
+namespace ecache::core {
 
 class Ids {
  public:
@@ -17,13 +17,15 @@ class Ids {
   }
 
   std::uint32_t acquire(const std::string& name) {
-    const auto [entry, added] = ids_.try_emplace(name, free_.empty() ? names_.size() : free_.back());
-    if (added && free_.empty()) {
-      names_.push_back(&entry->first);
-    } else if (added) {
-      names_[entry->second] = &entry->first;
-      free_.pop_back();
+    const auto [entry, added] = ids_.try_emplace(name);
+    if (!added) return entry->second;
+    if (free_.empty()) {
+      free_.push_back(names_.size());
+      names_.emplace_back();
     }
+    entry->second = free_.back();
+    free_.pop_back();
+    names_[entry->second] = &entry->first;
     return entry->second;
   }
 
@@ -41,4 +43,4 @@ class Ids {
   std::vector<std::uint32_t> free_;
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

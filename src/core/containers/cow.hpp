@@ -1,7 +1,7 @@
 // Containers that are copied in constant time and share whatever has not been edited since.
 //
 // Any thread may read a copy that it was given. Copying, editing and dropping happen only under the writers' lock,
-// which is what makes the count of owners trustworthy (ORD-PIN).
+// which is what makes the count of owners trustworthy (ORD-PIN). A port may use any persistent vector and map.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/block.hpp"
-#include "core/report.hpp"
+#include "core/containers/block.hpp"
 
-namespace ecache {
+namespace ecache::core {
 
 // Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker holds a snapshot.
 template <class T>
@@ -131,4 +130,4 @@ class Map {
   Cow<Node> root_;
 };
 
-}  // namespace ecache
+}  // namespace ecache::core

@@ -1,0 +1,122 @@
+// A pod's class is a tuple of every rule's key. These are the loops over a profile's rules, which C++ must write as
+// folds over types.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/rule.hpp"
+
+namespace ecache::core {
+
+template <class Profile>
+using PodPtr = std::shared_ptr<const typename Profile::Pod>;
+
+// What a pod takes besides its node. By default, nothing.
+struct NoReservation {
+  using Reservation = std::monostate;
+};
+template <class Profile>
+using ReservationOf = typename std::conditional_t<Reserves<Profile>, Profile, NoReservation>::Reservation;
+
+template <class Rule>
+std::vector<Topic> topics_of(const typename Rule::Key& key) {
+  if constexpr (lists<Rule>("topics")) return Rule::topics(key);
+  return {};
+}
+
+// What a local rule, or a tally's count, reads for this key.
+template <class Rule>
+Reads reads_of(const typename Rule::Key& key) {
+  return reads_in(ViewOf<kJudge<Rule>>::kReads, topics_of<Rule>(key));
+}
+
+// Which nodes a tally leaves out: those that its Eligibility refuses, or else those for which it says kNotCounted.
+template <class Kind>
+struct NotCounted {
+  using Key = typename Kind::Key;
+  using Eligibility = NotCounted;
+  static constexpr std::array kOptional{"topics"};
+  static Key key_in(const Key& tally) { return tally; }
+  static std::vector<Topic> topics(const Key& key) { return topics_of<Kind>(key); }
+  static bool refuses(const Key& key, ViewOf<&Kind::count> node) { return Kind::count(key, node) == kNotCounted; }
+};
+template <class Kind>
+using EligibilityOf = typename std::conditional_t<lists<Kind>("Eligibility"), Kind, NotCounted<Kind>>::Eligibility;
+
+// All that can change what a node adds to a tally rule's sums.
+template <TallyRule Rule, class Kind = typename Rule::Tally>
+Reads tally_reads(const typename Rule::Key& terms) {
+  Reads reads = reads_in(ViewOf<&Kind::Topology::domain>::kReads);
+  reads.push_back(read_of<Present>());
+  for (const auto& term : terms) {
+    append(reads, reads_of<Kind>(term.tally));
+    append(reads, reads_of<EligibilityOf<Kind>>(EligibilityOf<Kind>::key_in(term.tally)));
+  }
+  return reads;
+}
+
+// A local rule abstains with no key, and a tally rule with no terms.
+template <class Rule>
+struct KeyOf {
+  std::conditional_t<TallyRule<Rule>, typename Rule::Key, std::optional<typename Rule::Key>> value;
+
+  bool operator==(const KeyOf&) const = default;
+  void visit(const auto& visitor) const {
+    if constexpr (TallyRule<Rule>) {
+      if (!value.empty()) visitor.template operator()<Rule>(value);
+    } else if (value) {
+      visitor.template operator()<Rule>(*value);
+    }
+  }
+};
+
+template <class Profile, class Filters = typename Profile::Filters, class Scores = typename Profile::Scores>
+class Keys;
+
+template <class Profile, class... Fs, class... Ss>
+class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
+ public:
+  // Notes in `objects`, if that is given, each object that a key was made from.
+  Keys(const typename Profile::Pod& pod, const State& state, Reads* objects = nullptr)
+      : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
+    each_rule([&]<class Rule>(const auto& key) { hash_ = mix(hash_ + 1, hash_of(key)); });
+  }
+
+  bool operator==(const Keys&) const = default;
+  std::size_t hash() const { return hash_; }
+
+  // Call `visitor<Rule>(key)` for each rule that does not abstain.
+  void each_filter(const auto& visitor) const { (KeyOf<Fs>::visit(visitor), ...); }
+  void each_score(const auto& visitor) const { (KeyOf<Ss>::visit(visitor), ...); }
+  void each_rule(const auto& visitor) const { each_filter(visitor), each_score(visitor); }
+
+  // The facets that any key reads.
+  static Reads reads() {
+    Reads reads;
+    (append(reads, reads_in(ViewOf<&Fs::key>::kReads)), ...);
+    (append(reads, reads_in(ViewOf<&Ss::key>::kReads)), ...);
+    return reads;
+  }
+
+ private:
+  std::size_t hash_ = 0;
+};
+
+template <class Profile>
+using KeysPtr = std::shared_ptr<const Keys<Profile>>;
+
+// The key of a ranking.
+template <class Profile>
+struct ClassKey {
+  KeysPtr<Profile> keys;
+
+  bool operator==(const ClassKey& other) const { return keys == other.keys || *keys == *other.keys; }
+  friend std::size_t heap_bytes(const ClassKey& of) {
+    std::size_t bytes = sizeof(*of.keys);
+    of.keys->each_rule([&]<class Rule>(const auto& key) { bytes += heap_bytes_of(key); });
+    return bytes;
+  }
+};
+
+}  // namespace ecache::core

@@ -1,0 +1,152 @@
+// A view shows a rule the facets that it has declared, and no others. This is the C++ behind that, and behind finding
+// out what a rule has declared. In another language, a rule would list its reads, and its view would check them as it
+// runs.
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+
+#include "core/state.hpp"
+
+namespace ecache {
+namespace core {
+
+// One item of a declaration: a facet, perhaps inside Grew or Shrank.
+template <class F, Direction Helps = kChanged>
+struct Declared {
+  using Facet = F;
+  static constexpr Direction kHelps = Helps;
+};
+template <class F>
+struct Declared<Grew<F>> : Declared<F, kGrew> {};
+template <class F>
+struct Declared<Shrank<F>> : Declared<F, kShrank> {};
+template <class R>
+using FacetOf = typename Declared<R>::Facet;
+
+}  // namespace core
+
+template <class... Rs>
+class View {
+  template <class F>
+  static constexpr bool kDeclared = core::kIsOneOf<F, core::FacetOf<Rs>...>;
+
+ public:
+  static constexpr List<Rs...> kReads{};
+  static constexpr bool kOnlyNode = (core::FacetOf<Rs>::kPerNode && ...);
+  static constexpr bool kOnlyCluster = (!core::FacetOf<Rs>::kPerNode && ...);
+  static constexpr bool kOnlyNumbers =
+      kOnlyNode && (std::is_trivially_copyable_v<typename core::FacetOf<Rs>::Value> && ...);
+
+  // Notes in `objects`, if that is given, each object that is looked up.
+  View(const core::State& state, [[maybe_unused]] Slot node, Reads* objects = nullptr)
+      : state_(&state), objects_(objects), cells_(open<core::FacetOf<Rs>>(state, node)...) {}
+
+  // From the first node of a block, any other node of it.
+  View operator+(std::size_t offset) const {
+    View view = *this;
+    view.offset_ = offset;
+    return view;
+  }
+
+  template <class F>
+    requires(kDeclared<F> && F::kPerNode)
+  const typename F::Value& get() const {
+    return core::StorageOf<F>::value(std::get<Cell<F>>(cells_).address + offset_);
+  }
+
+  template <class F>
+    requires(kDeclared<F> && !F::kPerNode)
+  const typename F::Value& get(const typename F::Key& key) const {
+    return look_up<F>(topic_of(std::hash<typename F::Key>{}(key)))[key];
+  }
+
+  template <class F>
+    requires(kDeclared<F> && !F::kPerNode)
+  void for_each(const auto& visit) const {
+    look_up<F>(kAnyTopic).for_each(visit);
+  }
+
+ private:
+  template <class F>
+  struct Cell {
+    const typename core::Column<typename F::Value>::Cell* address = nullptr;
+  };
+
+  template <class F>
+  static Cell<F> open(const core::State& state, Slot node) {
+    if constexpr (F::kPerNode) return {&state.values<F>().block(node / core::kBlock)[node % core::kBlock]};
+    return {};
+  }
+
+  template <class F>
+  const core::StorageOf<F>& look_up(Topic topic) const {
+    if (objects_ != nullptr) objects_->push_back(core::read_of<F>(kChanged, topic));
+    return state_->values<F>();
+  }
+
+  const core::State* state_;
+  Reads* objects_;
+  std::tuple<Cell<core::FacetOf<Rs>>...> cells_;
+  std::size_t offset_ = 0;
+};
+
+namespace core {
+
+// The view that a function takes as its second parameter, if it takes one.
+template <class Result, class First, class V>
+V view_parameter(Result (*)(First, V));
+template <class Result, class First>
+View<> view_parameter(Result (*)(First));
+template <auto Function>
+using ViewOf = decltype(view_parameter(Function));
+
+// A rule's function of one node: a local filter's refuses(), a local score's score(), a tally's count().
+template <class Rule>
+inline constexpr auto kJudge = [] {
+  if constexpr (requires { &Rule::refuses; }) return &Rule::refuses;
+  if constexpr (requires { &Rule::score; }) return &Rule::score;
+  if constexpr (requires { &Rule::count; }) return &Rule::count;
+}();
+
+template <auto Function>
+auto call(const auto& key, const State& state, Slot node, Reads* objects = nullptr) {
+  if constexpr (requires { Function(key); }) return Function(key);
+  if constexpr (!requires { Function(key); }) return Function(key, ViewOf<Function>(state, node, objects));
+}
+
+// A declaration as data. Of a topical facet it has only `topics`, if there are any.
+template <class... Rs>
+Reads reads_in(List<Rs...> /*declared*/, const std::vector<Topic>& topics = {}) {
+  Reads reads;
+  reads.reserve(sizeof...(Rs) + topics.size() + 1);
+  [[maybe_unused]] const auto add = [&](Read read, bool topical) {
+    if (!topical || topics.empty()) return reads.push_back(read);
+    for (const Topic topic : topics) reads.push_back({read.facet, true, read.direction, topic});
+  };
+  (add(read_of<FacetOf<Rs>>(Declared<Rs>::kHelps), FacetOf<Rs>::kTopical), ...);
+  return reads;
+}
+
+// Gives each read the direction that its facet has in `narrow`, if it is there.
+inline Reads narrowed(Reads reads, const Reads& narrow) {
+  for (Read& read : reads) {
+    const auto found = std::ranges::find(narrow, read.facet, &Read::facet);
+    if (found != narrow.end()) read.direction = found->direction;
+  }
+  return reads;
+}
+
+// Whether the type's == is its own, or that of a base to which it adds no field.
+template <class Base, class Other>
+Base owner_of(bool (Base::*)(Other) const);
+template <class T>
+constexpr bool compares_itself() {
+  if constexpr (requires { owner_of(&T::operator==); }) {
+    return sizeof(owner_of(&T::operator==)) == sizeof(T) || requires(T pod) { operator==(pod, pod); };
+  }
+  return true;
+}
+
+}  // namespace core
+}  // namespace ecache

@@ -1,0 +1,68 @@
+// Items by key, in the order in which they were last used, with the sum of their sizes. Keys may be of any type.
+#pragma once
+
+#include <any>
+#include <list>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "core/containers/block.hpp"
+
+namespace ecache::core {
+
+template <class Item>
+struct LruItem {
+  std::any key;
+  std::size_t hash = 0, bytes = 0;
+  std::optional<typename std::list<std::shared_ptr<Item>>::iterator> place;  // While it is in the list.
+};
+
+template <class Item>
+class Lru {
+ public:
+  // The hash only picks a bucket. Keys are compared whole (PROMISE-KEYS).
+  template <class Key>
+  std::shared_ptr<Item> find(const Key& key, std::size_t hash) const {
+    for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
+      const Key* other = std::any_cast<Key>(&at->second->key);
+      if (other != nullptr && *other == key) return **at->second->place;
+    }
+    return nullptr;
+  }
+
+  void add(const std::shared_ptr<Item>& item) {
+    item->place = by_use_.insert(by_use_.end(), item);
+    by_hash_.emplace(item->hash, item.get());
+  }
+
+  // These two do nothing for an item that is not in the list.
+  void touch(const Item& item) {
+    if (item.place) by_use_.splice(by_use_.end(), by_use_, *item.place);
+  }
+  void resize(Item& item, std::size_t bytes) {
+    if (item.place) bytes_ += bytes - std::exchange(item.bytes, bytes);
+  }
+
+  void evict_oldest() {
+    Item& item = *by_use_.front();
+    erase_entry(by_hash_, item.hash, [&](const Item* other) { return other == &item; });
+    resize(item, 0);
+    item.place.reset();
+    by_use_.pop_front();
+  }
+
+  // Whether this hash was noted before, lately.
+  bool note_seen(std::size_t hash) { return std::exchange(seen_[(hash >> 32U) % seen_.size()], hash) == hash; }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::list<std::shared_ptr<Item>> by_use_;
+  std::unordered_multimap<std::size_t, Item*> by_hash_;
+  std::vector<std::size_t> seen_ = std::vector<std::size_t>(4096, 1);
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace ecache::core

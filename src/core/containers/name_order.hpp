@@ -1,0 +1,37 @@
+// The nodes that are present, sorted by name. A port may sort them all again, or compare names where scores are equal.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/table.hpp"
+
+namespace ecache::core {
+
+class NameOrder : public Table {
+ public:
+  std::vector<Slot> nodes;
+  PerNode<std::uint32_t> ranks;  // Each node's index in `nodes`.
+
+  std::size_t bytes() const override { return bytes_of(nodes, ranks); }
+
+ private:
+  // A node that joins or leaves may change the rank of any other (INV-ORDER).
+  std::size_t redo(const State& state) override {
+    const auto name = [&](Slot node) -> const std::string& { return state.get<Name>(node); };
+    const std::vector<Slot> changed = stale_nodes(state);
+    const bool few = changed.size() <= kBlock;
+    std::erase_if(nodes, [&](Slot node) { return std::ranges::binary_search(changed, node); });
+    for (const Slot node : changed) {
+      const auto place = few ? std::ranges::lower_bound(nodes, name(node), {}, name) : nodes.end();
+      if (state.present(node)) nodes.insert(place, node);
+    }
+    if (!few) std::ranges::stable_sort(nodes, {}, name);
+    ranks.resize(state.blocks());
+    for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) ranks(nodes[rank]) = rank;
+    stamps_.stamp_all(state.revision);
+    return 0;
+  }
+};
+
+}  // namespace ecache::core

@@ -1,0 +1,46 @@
+// How several workers wait for work, and for each other (ORD-SLEEP). With one worker, all of this comes down to:
+// sleep until a writer signals.
+//
+// The queue's lock guards it. A worker sleeps only if there has been no signal since it last brought the queue up to
+// date, so no signal can be missed. It remains to signal whenever a sleeper may have something to do.
+#pragma once
+
+#include "core/api.hpp"
+#include "core/threads/sync.hpp"
+
+namespace ecache::core {
+
+template <class Store, class Sync>
+class Crew {
+ public:
+  explicit Crew(Store& store) : store_(store) {}
+
+  // The caller has made work for others, or has left some.
+  void wake_sleepers() {
+    if (asleep_ > 0) store_.signal();
+  }
+
+  // Waits for a signal after the count `signals`, with the queue's lock given up. Returns whether to look again.
+  bool wait(Until until, bool others_attempt, std::uint64_t signals, Mutex<Sync>& queue) ECACHE_REQUIRES(queue) {
+    // Another's attempt may yet make work, so only when none is under way is everyone idle.
+    if (!others_attempt && (until == Until::kIdle || idle_awaited_)) {
+      idle_awaited_ = false;
+      wake_sleepers();
+      if (until == Until::kIdle) return false;
+    }
+    if (until == Until::kIdle) idle_awaited_ = true;
+    ++asleep_;
+    queue.unlock();
+    store_.sleep(signals);
+    queue.lock();
+    --asleep_;
+    return true;
+  }
+
+ private:
+  Store& store_;
+  int asleep_ = 0;
+  bool idle_awaited_ = false;  // Some worker sleeps only until the attempts that are under way have ended.
+};
+
+}  // namespace ecache::core

@@ -1,0 +1,81 @@
+// The one policy through which the core synchronises. Relacy supplies another, and so runs the code that ships.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+// With -Wthread-safety, Clang checks that what a lock guards is used only while that lock is held.
+#ifdef __clang__
+#define ECACHE_LOCKING(attribute) __attribute__((attribute))
+#else
+#define ECACHE_LOCKING(attribute)
+#endif
+#define ECACHE_GUARDED_BY(mutex) ECACHE_LOCKING(guarded_by(mutex))
+#define ECACHE_REQUIRES(mutex) ECACHE_LOCKING(requires_capability(mutex))
+
+namespace ecache {
+
+struct StdSync {
+  using mutex = std::mutex;
+  using condition_variable = std::condition_variable;
+
+  // Plain data that threads share. Each use says whether it reads or writes, so that a checker can see a race.
+  template <class T>
+  class var {
+   public:
+    explicit var(T value = T{}) : value_(std::move(value)) {}
+    const T& read() const { return value_; }
+    T& write() { return value_; }
+
+   private:
+    T value_;
+  };
+};
+
+namespace core {
+
+// A mutex, with one condition to wait on.
+template <class Sync>
+class ECACHE_LOCKING(capability("mutex")) Mutex {
+ public:
+  // Each lock is held for about a microsecond, and going to sleep on one costs ten, so it spins a little first.
+  void lock() ECACHE_LOCKING(acquire_capability()) ECACHE_LOCKING(no_thread_safety_analysis) {
+    if constexpr (std::is_same_v<Sync, StdSync>) {
+      for (int tries = 0; tries < 500; ++tries) {
+        if (mutex_.try_lock()) return;
+      }
+    }
+    mutex_.lock();
+  }
+  void unlock() ECACHE_LOCKING(release_capability()) ECACHE_LOCKING(no_thread_safety_analysis) { mutex_.unlock(); }
+
+  // Gives up the lock until it is notified.
+  void wait() ECACHE_REQUIRES(this) {
+    std::unique_lock<typename Sync::mutex> held(mutex_, std::adopt_lock);
+    condition_.wait(held);
+    held.release();
+  }
+  void notify_one() { condition_.notify_one(); }
+  void notify_all() { condition_.notify_all(); }
+
+ private:
+  typename Sync::mutex mutex_;
+  typename Sync::condition_variable condition_;
+};
+
+// Holds a mutex to the end of the scope.
+template <class Sync>
+class ECACHE_LOCKING(scoped_lockable) Lock {
+ public:
+  explicit Lock(Mutex<Sync>& mutex) ECACHE_LOCKING(acquire_capability(mutex)) : mutex_(mutex) { mutex.lock(); }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() ECACHE_LOCKING(release_capability()) { mutex_.unlock(); }
+
+ private:
+  Mutex<Sync>& mutex_;
+};
+
+}  // namespace core
+}  // namespace ecache
