@@ -3,7 +3,7 @@
 #include <iostream>
 #include <string>
 
-#include "core/rule.hpp"
+#include "core/binding/keys.hpp"
 #include "rules/profile.hpp"
 
 namespace ecache {
@@ -15,39 +15,51 @@ std::string quoted() {
   return "`" + name.substr(name.rfind(':') + 1) + "`";
 }
 
-// A tally rule narrows its tally's reads in a list of its own.
+// A read has the direction that the rule's Narrow gives its facet, or else its own.
 template <class Read, class... Narrow>
 std::string read(List<Narrow...> /*narrowed*/) {
-  int helps = Declared<Read>::kHelps;
-  ((helps = std::is_same_v<FacetOf<Narrow>, FacetOf<Read>> ? Declared<Narrow>::kHelps : helps), ...);
-  return quoted<FacetOf<Read>>() + std::array{"", "↑", "↓", ""}[helps] + " ";
+  int helps = core::Declared<Read>::kHelps;
+  for (const auto& [same_facet, direction] : std::initializer_list<std::pair<bool, int>>{
+           {std::is_same_v<core::FacetOf<Narrow>, core::FacetOf<Read>>, core::Declared<Narrow>::kHelps}...}) {
+    if (same_facet) helps = direction;
+  }
+  return quoted<core::FacetOf<Read>>() + std::array{"", "↑", "↓", ""}[helps] + " ";
 }
 
-template <class Narrow = List<>, class... Reads>
-std::string reads(List<Reads...> /*declared*/) {
+template <class Narrow, class... Reads>
+std::string reads_in(List<Reads...> /*declared*/) {
   return (std::string() + ... + read<Reads>(Narrow{}));
 }
 
-template <class Narrow, class Tally>
-std::string tally_reads() {
-  return reads<Narrow>(ReadsOf<&Tally::count>{}) + reads<Narrow>(ReadsOf<&Tally::Topology::domain>{});
+template <auto Function, class Narrow = List<>>
+std::string reads() {
+  return reads_in<Narrow>(core::ViewOf<Function>::kReads);
 }
 
+template <class Rule, class Narrow>
+std::string narrowed_node_reads() {
+  if constexpr (core::TallyRule<Rule>) {
+    using Tally = typename Rule::Tally;
+    return reads<&Tally::count, Narrow>() + reads<&Tally::Topology::domain, Narrow>() +
+           reads<&core::EligibilityOf<Tally>::refuses, Narrow>();
+  } else {
+    return reads<core::kJudge<Rule>, Narrow>();
+  }
+}
+
+// A rule that narrows a read only for some keys has it both ways.
 template <class Rule>
 std::string node_reads() {
-  if constexpr (!TallyRule<Rule>) {
-    return reads(ReadsOf<kJudge<Rule>>{});
-  } else if constexpr (requires { typename Rule::Narrow; }) {
-    return tally_reads<typename Rule::Narrow, typename Rule::Tally>();
-  } else {
-    return tally_reads<List<>, typename Rule::Tally>();
-  }
+  std::string text;
+  if constexpr (core::lists<Rule>("Narrow")) text += narrowed_node_reads<Rule, typename Rule::Narrow>();
+  if constexpr (core::lists<Rule>("narrows") || !core::lists<Rule>("Narrow"))
+    text += narrowed_node_reads<Rule, List<>>();
+  return text;
 }
 
 template <class... Rules>
 void print(List<Rules...> /*rules*/) {
-  ((std::cout << "| " << quoted<Rules>() << " | " << reads(ReadsOf<&Rules::key>{}) << "| " << node_reads<Rules>()
-              << "|\n"),
+  ((std::cout << "| " << quoted<Rules>() << " | " << reads<&Rules::key>() << "| " << node_reads<Rules>() << "|\n"),
    ...);
 }
 

@@ -1,5 +1,6 @@
 ecache_test(stories_test LABEL props LIBRARIES ecache_lockstep
   SOURCES invalidation_test.cpp reuse_test.cpp keys_test.cpp queue_test.cpp race_test.cpp memory_test.cpp rules_test.cpp)
+ecache_test(pages_test LABEL props LIBRARIES ecache_lockstep SOURCES tour_test.cpp spec_test.cpp)
 
 # PROMISE-READS. The same command must accept the declared reads, and refuse each undeclared one for that reason.
 set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/src
