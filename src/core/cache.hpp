@@ -121,7 +121,7 @@ class Cache {
     for (const EntryPtr& input : ranking->inputs) leased.push_back(input.get());
     leased.push_back(ranking.get());
 
-    for (;; mutex_.wait()) {
+    for (;; mutex_.wait(mutex_.signals())) {
       Snapshot<Sync> state = store_.snapshot();
       const auto is_stale = [&](const Entry* entry) { return entry->table.read()->is_stale(*state); };
       const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->holders > 0 && is_stale(of)); };
@@ -149,7 +149,7 @@ class Cache {
     for (; data.kept.bytes() > options_.budget; ++data.stats.evictions) data.kept.evict_oldest();
     data.stats.bytes = data.kept.bytes();
     data.stats.evaluations += evaluations;
-    mutex_.notify_all();
+    mutex_.signal();
   }
 
   const Options options_;

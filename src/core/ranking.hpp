@@ -37,20 +37,6 @@ struct Filter {
   bool joins_previous;
 };
 
-// The range of a raw score among the feasible nodes, kept by block so that only the stale blocks need a look.
-struct ScoreRange {
-  // raw[n] has the scores of the nth of `blocks`.
-  void update(const Blocks& blocks, const PerNode<int>& raw, const NodeSet& feasible) {
-    by_block.resize(feasible.size());
-    for (std::size_t n = 0; n < blocks.size(); ++n) by_block[blocks[n]] = range_of(raw[n], feasible[blocks[n]]);
-    whole = {};
-    for (const Range& block : by_block) whole = {std::min(whole.low, block.low), std::max(whole.high, block.high)};
-  }
-
-  std::vector<Range> by_block;
-  Range whole;
-};
-
 // One score, likewise.
 struct Scorer {
   explicit Scorer(std::string_view its_name) : name(its_name) {}
@@ -61,7 +47,7 @@ struct Scorer {
                           PerNode<int>& totals) const = 0;
 
   std::string_view name;
-  ScoreRange range;
+  ScoreRange range;  // Of its raw scores, among the feasible nodes.
 };
 
 class Ranking : public Table {

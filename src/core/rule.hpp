@@ -47,6 +47,8 @@
 
 namespace ecache {
 
+using core::View;
+
 // Where a topology puts a node, if anywhere. A node may be put in a domain although it lacks the label for one.
 struct Domain {
   std::optional<std::string_view> name{};
@@ -138,8 +140,7 @@ constexpr bool check_rule() {
   static_assert(std::equality_comparable<typename T::Key>, "Key has no ==");
   static_assert(ViewOf<&T::key>::kOnlyCluster, "key reads only the pod and cluster facets");
   if constexpr (Is == Role::kScore) ECACHE_NEEDS(kWeight);
-  if constexpr (Is == Role::kFilter)
-    static_assert(ECACHE_HAS(kReasons) != ECACHE_HAS(reason), "give kReasons or reason");
+  static_assert(Is != Role::kFilter || ECACHE_HAS(kReasons) || ECACHE_HAS(reason), "kReasons or reason is missing");
   if constexpr (TallyRule<T>) {
     static_assert(check_tally<typename T::Tally>());
   } else {

@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "core/cache.hpp"
-#include "core/commit.hpp"
 #include "core/queue.hpp"
 #include "core/threads/crew.hpp"
 #include "core/verdict.hpp"
@@ -37,7 +36,9 @@ class Scheduler {
   using Result = typename Store::Result;
 
   explicit Scheduler(const Options& options = {})
-      : store_(options.history), cache_(options, store_), work_(Work{core::Queue<Profile>(options), Crew(store_)}) {}
+      : store_(options.history),
+        cache_(options, store_),
+        work_(Work{core::Queue<Profile>(options), core::Crew<Sync>(store_.mutex)}) {}
 
   // Events. `event` takes an Edit, and runs under the writers' lock.
   Tick apply(const auto& event) noexcept { return store_.apply(event); }
@@ -85,7 +86,7 @@ class Scheduler {
   void stop() noexcept {
     const Lock lock(mutex_);
     work_.write().stopped = true;
-    store_.signal();
+    work_.write().crew.wake_sleepers();
   }
 
   // In the order of the queue.
@@ -106,11 +107,9 @@ class Scheduler {
   }
 
  private:
-  using Crew = core::Crew<Store, Sync>;
-
   struct Work {
     core::Queue<Profile> queue;
-    Crew crew;
+    core::Crew<Sync> crew;
     std::size_t attempts = 0, conflicts = 0;
     bool stopped = false;
   };
@@ -137,25 +136,26 @@ class Scheduler {
     return std::nullopt;
   }
 
-  // A worker that is `leaving` does not look at the queue again, so it must wake those who will.
-  Result run(const Attempt& attempt, const auto& report, bool leaving) {
+  // Finds the best node and commits to it. If none fits, it also says at which revision, and what could change that.
+  Result decide(const Attempt& attempt, Revision& decided_at, Reads& wake_hints) {
     Result result{.pod = attempt.pod};
     std::optional<Slot> best;
-    Reads wake_hints;
+    auto then = cache_.look_up(attempt.keys, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
+      result.decided = state.tick;
+      decided_at = state.revision;
+      if (!core::keys_hold(*attempt.keys, *attempt.pod, attempt.keyed_at, state)) return;
+      best = ranking.best();
+      if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, wake_hints));
+    });
+    if (best) store_.commit(attempt, *attempt.keys, *best, std::move(then), result);
+    return result;
+  }
+
+  // A worker that is `leaving` does not look at the queue again, so it must wake those who will.
+  Result run(const Attempt& attempt, const auto& report, bool leaving) {
     Revision decided_at = 0;
-    {
-      auto then = cache_.look_up(attempt.keys, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
-        result.decided = state.tick;
-        decided_at = state.revision;
-        if (!core::keys_hold(*attempt.keys, *attempt.pod, attempt.keyed_at, state)) return;
-        best = ranking.best();
-        if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, wake_hints));
-      });
-      const auto holds = [&](const State& before, const State& now) {
-        return core::choice_holds(*attempt.keys, *attempt.pod, *best, before, now);
-      };
-      if (best) store_.commit(attempt, *best, std::move(then), holds, result);
-    }
+    Reads wake_hints;
+    Result result = decide(attempt, decided_at, wake_hints);
     report(result);
 
     const Lock lock(mutex_);

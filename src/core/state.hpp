@@ -19,8 +19,7 @@
 namespace ecache::core {
 
 // Topics come and go without end, so they share a fixed number of stamps, one for each bucket (PROMISE-BOUNDED).
-inline constexpr std::size_t kBuckets = 128 * kBlock;
-inline Topic bucket_of(Topic topic) { return topic == kAnyTopic ? kAnyTopic : 1 + (topic >> 1U) % (kBuckets - 1); }
+inline Topic bucket_of(Topic topic) { return topic == kAnyTopic ? kAnyTopic : 1 + (topic >> 1U) % (128 * kBlock - 1); }
 
 class State {
  public:
@@ -56,8 +55,8 @@ class State {
 
   // Appends the cells that have changed. A node facet has a cell for each node, and a cluster facet for each bucket.
   void append_changed(const Read& read, Revision since, std::vector<Slot>& cells) const {
-    stamps(read).each_newer(since, read.per_node ? blocks() : kBuckets / kBlock,
-                            [&](std::size_t b) { append_newer(facet(read).cells.block(b), b, since, cells); });
+    const Column<Revision>& stamped = facet(read).cells;
+    stamps(read).each_newer(since, [&](std::size_t b) { append_newer(stamped.block(b), b, since, cells); });
   }
 
   // For the editor, which then calls record() if it has changed anything.

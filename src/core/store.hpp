@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "core/binding/keys.hpp"
+#include "core/commit.hpp"
 #include "core/editor.hpp"
 #include "core/threads/snapshot.hpp"
 
@@ -38,10 +38,10 @@ struct QueuedPod {
 // What has happened since the queue last looked.
 template <class Profile>
 struct Backlog {
-  std::vector<Change> changes;
-  bool changes_lost = false;             // There were too many to keep (INV-BEHIND).
-  bool by_event = false;                 // Some of them came from an event, and not from a commit.
-  std::vector<QueuedPod<Profile>> pods;  // Each that began or ceased to be pending, or changed.
+  std::vector<Change> changes{};
+  bool changes_lost = false;               // There were too many to keep (INV-BEHIND).
+  bool by_event = false;                   // Some of them came from an event, and not from a commit.
+  std::vector<QueuedPod<Profile>> pods{};  // Each that began or ceased to be pending, or changed.
 };
 
 template <class Profile, class Sync>
@@ -96,12 +96,13 @@ class Store {
   }
 
   // Assumes the pod on the node that was chosen in `then`, if it is still pending as it was (COMMIT-POD) and the choice
-  // `holds` in the present state. It sends no signal, since the worker that commits looks at the queue next.
-  void commit(const QueuedPod<Profile>& queued, Slot node, Snapshot<Sync> then, const auto& holds, Result& result) {
-    const Lock<Sync> lock(mutex_);
+  // holds in the present state. It sends no signal, since the worker that commits looks at the queue next.
+  void commit(const QueuedPod<Profile>& queued, const auto& keys, Slot node, Snapshot<Sync> then, Result& result) {
+    const Lock<Sync> lock(mutex);
     Data& data = data_.write();
     Record& record = data.pods[queued.position.pod];
-    const bool accepted = record.pod == queued.pod && record.node.empty() && holds(*then, data.state->read());
+    const bool still_pending = record.pod == queued.pod && record.node.empty();
+    const bool accepted = still_pending && choice_holds(keys, *record.pod, node, *then, data.state->read());
     then.drop_under_lock();  // It is often the only other owner, and then the edit below copies nothing.
     if (!accepted) return;
 
@@ -117,12 +118,12 @@ class Store {
   }
 
   Snapshot<Sync> snapshot() {
-    const Lock<Sync> lock(mutex_);
-    return {data_.read().state, mutex_};
+    const Lock<Sync> lock(mutex);
+    return {data_.read().state, mutex};
   }
 
   Update take_update() {
-    const Lock<Sync> lock(mutex_);
+    const Lock<Sync> lock(mutex);
     Data& data = data_.write();
     for (const std::uint32_t id : data.untold) {
       Record& record = data.pods[id];
@@ -132,21 +133,10 @@ class Store {
       data.backlog.pods.push_back({{-std::int64_t{base.priority}, base.created, record.arrived, id}, pod});
     }
     data.untold.clear();
-    return {std::exchange(data.backlog, {}), {data.state, mutex_}, data.signals};
+    return {std::exchange(data.backlog, {}), {data.state, mutex}, mutex.signals()};
   }
 
-  // Returns once there has been a signal after the update that showed `signals`. Both sides hold the lock, so none can
-  // fall between the test and the sleep (ORD-SLEEP).
-  void sleep(std::uint64_t signals) {
-    const Lock<Sync> lock(mutex_);
-    while (data_.read().signals == signals) mutex_.wait();
-  }
-
-  void signal() {
-    const Lock<Sync> lock(mutex_);
-    ++data_.write().signals;
-    mutex_.notify_all();
-  }
+  Mutex<Sync> mutex;  // The writers' lock. It comes last in the lock order, and nothing scans the nodes under it.
 
  private:
   struct Record {
@@ -165,11 +155,10 @@ class Store {
     std::vector<Record> pods;
     std::vector<std::uint32_t> untold;  // The pods for the next update. Each is here once, so it cannot pile up.
     Backlog<Profile> backlog;
-    std::uint64_t signals = 0;
   };
 
   Tick write(const auto& event) {
-    const Lock<Sync> lock(mutex_);
+    const Lock<Sync> lock(mutex);
     Data& data = data_.write();
     State& state = Snapshot<Sync>::edit(data.state);
     const Revision before = state.revision;
@@ -178,14 +167,8 @@ class Store {
       event(data, edit);
     }
     if (state.revision != before) data.backlog.by_event = true;
-    if (data.backlog.changes.size() > history_) {
-      data.backlog.changes.clear();
-      data.backlog.changes_lost = true;
-    }
-    if (state.revision != before || !data.untold.empty()) {
-      ++data.signals;
-      mutex_.notify_one();
-    }
+    if (data.backlog.changes.size() > history_) data.backlog = {.changes_lost = true, .by_event = true};
+    if (state.revision != before || !data.untold.empty()) mutex.signal(false);
     return ++state.tick;
   }
 
@@ -210,8 +193,7 @@ class Store {
   }
 
   const std::size_t history_;
-  Mutex<Sync> mutex_;  // The writers' lock. It comes last in the lock order, and nothing scans the nodes under it.
-  typename Sync::template var<Data> data_ ECACHE_GUARDED_BY(mutex_);
+  typename Sync::template var<Data> data_ ECACHE_GUARDED_BY(mutex);
 };
 
 }  // namespace ecache::core

@@ -56,11 +56,13 @@ class Table {
 
   // The blocks in which a facet that it reads has changed, or an input has.
   Blocks stale_blocks(const State& state) const {
-    Blocks stale(state.blocks());
-    const auto mark = [&](std::size_t b) { stale[b] = 1; };
-    for (const Read& read : reads_) state.stamps(read).each_newer(revision_, stale.size(), mark);
-    for (const Table* input : inputs) input->stamps_.each_newer(revision_, stale.size(), mark);
-    return numbers_of_marked(std::move(stale));
+    Blocks stale = all_blocks(state.blocks());
+    std::vector<std::uint8_t> stamped(stale.size());
+    const auto mark = [&](std::size_t b) { stamped[b] = 1; };
+    for (const Read& read : reads_) state.stamps(read).each_newer(revision_, mark);
+    for (const Table* input : inputs) input->stamps_.each_newer(revision_, mark);
+    std::erase_if(stale, [&](std::size_t b) { return stamped[b] == 0; });
+    return stale;
   }
 
   bool has_changed(const Table* input) const { return input->stamps_.latest() > revision_; }

@@ -53,27 +53,31 @@ class Tally : public Table {
   int eligible_domains = 0;
 
   using Table::Table;
-  std::size_t bytes() const override { return counts_.bytes() + sums.bytes(); }
+  std::size_t bytes() const override { return bytes_of(counts_, sums); }
 
  private:
   std::size_t redo(const State& state) override {
     // When nodes move between domains, or cease to be eligible, it is simplest to add everything up again.
-    if (has_changed(domains) || has_changed(ineligible)) {
+    bool everywhere = has_changed(domains) || has_changed(ineligible);
+    if (everywhere) {
       sums = {};
-      for (const auto& [node, amount] : counts_) add_to_sum(node, amount, state);
+      for (const auto& [node, amount] : counts_) add_to_sum(node, amount);
       eligible_domains = domains->groups.count_among(state.present_nodes(), ineligible->values);
-      stamps_.stamp_all(state.revision);
     }
 
     std::size_t evaluations = 0;
     for (const Slot node : nodes_to_count(state)) {
       const std::int64_t now = state.present(node) ? std::max<std::int64_t>(count(state, node), 0) : 0;
-      const std::int64_t difference = now - counts_[node];
+      const std::int64_t difference = now - counts_.get(node);
       evaluations += state.present(node) ? 1 : 0;
       if (difference == 0) continue;
       counts_.add(node, difference);
-      add_to_sum(node, difference, state);
+      add_to_sum(node, difference);
+      stamps_.stamp(node / kBlock, state.revision);
+      // A new sum is a new value for every node of the domain, in whichever block.
+      everywhere = everywhere || !domains->groups.each_alone();
     }
+    if (everywhere) stamps_.stamp_all(state.blocks(), state.revision);
     return evaluations;
   }
 
@@ -84,22 +88,15 @@ class Tally : public Table {
     if (revision_ == 0) return union_of(sets);
     std::vector<Slot> nodes = stale_nodes(state);
     std::erase_if(nodes, [&](Slot node) {
-      return counts_[node] == 0 && std::ranges::none_of(sets, [&](const Sparse* set) { return (*set)[node] != 0; });
+      return counts_.get(node) == 0 &&
+             std::ranges::none_of(sets, [&](const Sparse* set) { return set->get(node) != 0; });
     });
     return nodes;
   }
 
-  // A new sum is a new value for every node of the domain.
-  void add_to_sum(Slot node, std::int64_t amount, const State& state) {
-    const Groups& groups = domains->groups;
-    if (groups.numbers(node) == 0 || ineligible->values(node) != 0) return;
-    if (groups.each_alone()) {
-      sums.add(node, amount);
-      stamps_.stamp(node / kBlock, state.revision);
-    } else {
-      sums.add(groups.numbers(node), amount);
-      stamps_.stamp_all(state.revision);
-    }
+  void add_to_sum(Slot node, std::int64_t amount) {
+    const std::uint32_t domain = domains->groups.numbers(node);
+    if (domain != 0 && ineligible->values(node) == 0) sums.add(domains->groups.each_alone() ? node : domain, amount);
   }
 
   Sparse counts_;  // By node.

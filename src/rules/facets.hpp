@@ -75,6 +75,7 @@ struct PodIndex : IndexFacet {};
 struct ImageIndex : IndexFacet {};
 struct Services : ClusterFacet<Symbol, std::map<std::string, Selector>> {};  // By namespace.
 struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};           // Of placed pods, by anchor.
+struct Sharers : ClusterFacet<Symbol, int> {};  // How many claims name a volume, or how many volumes have a handle.
 struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
 struct UsedClaims : ClusterFacet<Symbol, Bag<Use>> {};                       // By pods on nodes that are present.
 struct Choices : ClusterFacet<Symbol, Bag<Choice>> {};                       // By claim: claimRefs and assumptions.
@@ -90,8 +91,8 @@ inline Topic shelf(const Symbol& storage_class, const Label& label) {
 
 using Facets = List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
                     Usage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
-                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, HeldImages,
-                    UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, Sharers,
+                    HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

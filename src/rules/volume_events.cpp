@@ -50,6 +50,13 @@ void index(Edit& edit, const Volume& volume, int sign) {
     count_in<VolumeAnchors>(edit, volume.offer.storage_class, label.key, sign);
 }
 
+// A claim or a volume that named `before` now names `after`.
+void share(Edit& edit, const Symbol& before, const Symbol& after) {
+  if (before == after) return;
+  if (before) edit.set<Sharers>(before, edit.get<Sharers>(before) - 1);
+  if (after) edit.set<Sharers>(after, edit.get<Sharers>(after) + 1);
+}
+
 }  // namespace
 
 void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) {
@@ -58,6 +65,7 @@ void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) 
   shelve(edit, old, false);
   index(edit, *volume, +1);
   index(edit, *old, -1);
+  share(edit, old->handle, volume->handle);
   edit.set<Volumes>(name, volume);
   if (!volume->pool) return reshelve(edit, name);
   // A pool gets smaller with each volume that is made of it, and that must not wake the pods that wait for room.
@@ -66,6 +74,7 @@ void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume) 
 }
 
 void put_claim(Edit& edit, const Symbol& name, const Claim& claim) {
+  share(edit, edit.get<Claims>(name).volume, claim.volume);
   edit.set<Claims>(name, claim);
   for (const Choice& choice : edit.get<Choices>(name)) reshelve(edit, choice.volume);
 }

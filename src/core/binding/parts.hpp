@@ -20,10 +20,12 @@ struct Totals {
   int domains() const { return tally.eligible_domains; }
   int occupied_domains() const { return tally.sums.size(); }
   int feasible_domains() const { return tally.domains->groups.count_among(feasible, tally.ineligible->values); }
-  bool all_terms_empty() const { return std::ranges::all_of(all_terms, &Sparse::empty, &Tally::sums); }
+  bool all_terms_empty() const {
+    return std::ranges::all_of(all_terms, [](auto* of) { return of->sums.empty(); });
+  }
   Count least() const {
     if (domains() == 0) return std::numeric_limits<Count>::max();
-    return occupied_domains() < domains() ? 0 : std::ranges::min(tally.sums, {}, &Sparse::Entry::value).value;
+    return occupied_domains() < domains() ? 0 : std::ranges::min(tally.sums, {}, &SparseEntry::value).value;
   }
 };
 
@@ -56,7 +58,8 @@ struct Bound<Rule> {
     const std::vector<Figure> before = std::exchange(figures, {});
     for (std::size_t t = 0; t < key.size(); ++t) {
       const Groups& groups = tallies[t]->domains->groups;
-      sums[t] = groups.each_alone() ? std::vector<Count>() : tallies[t]->sums.template dense<Count>(groups.limit());
+      sums[t].assign(groups.each_alone() ? 0 : groups.limit(), 0);
+      tallies[t]->sums.copy_to(sums[t], 0);
       figures.push_back(Rule::figure(key[t], Totals<Count>{tallies, *tallies[t], state, feasible}));
     }
     if constexpr (std::equality_comparable<Figure>) return figures != before;
@@ -68,8 +71,9 @@ struct Bound<Rule> {
     for (std::size_t t = 0; t < tallies.size(); ++t) {
       const Tally& tally = *tallies[t];
       const Figure figure = figures[t];
-      const Block<Count> sum =
-          sums[t].empty() ? tally.sums.block<Count>(b) : look_up(sums[t], tally.domains->groups.numbers[b]);
+      Block<Count> sum{};
+      if (sums[t].empty()) tally.sums.copy_to(sum, b * kBlock);
+      look_up(sums[t], tally.domains->groups.numbers[b], sum);
       const Block<std::uint8_t>&labelled = tally.domains->labelled[b], &ineligible = tally.ineligible->values[b];
       for (std::size_t i = 0; i < kBlock; ++i)
         visit(i, figure, Place<Count>{labelled[i] != 0, ineligible[i] == 0, sum[i]});
@@ -147,9 +151,9 @@ struct ScorerOf final : Scorer {
   void add_points(const Blocks& blocks, const NodeSet& fit, ScoreRange& scale, PerNode<int>& totals) const override {
     vectorised([&] {
       if constexpr (Normalised<Rule>) {
-        PerNode<int> raw(blocks.size());
+        const auto raw = std::make_unique_for_overwrite<Block<int>[]>(blocks.size());
         for (std::size_t n = 0; n < blocks.size(); ++n) std::ranges::copy(rule.raw_scores(blocks[n]), raw[n].begin());
-        scale.update(blocks, raw, fit);
+        scale.update(blocks, raw.get(), fit);
         for (std::size_t n = 0; n < blocks.size(); ++n) add_normalised(raw[n], scale.whole, totals[n]);
       } else {
         for (std::size_t n = 0; n < blocks.size(); ++n)

@@ -8,8 +8,7 @@
 
 #include "core/state.hpp"
 
-namespace ecache {
-namespace core {
+namespace ecache::core {
 
 // One item of a declaration: a facet, perhaps inside Grew or Shrank.
 template <class F, Direction Helps = kChanged>
@@ -24,23 +23,20 @@ struct Declared<Shrank<F>> : Declared<F, kShrank> {};
 template <class R>
 using FacetOf = typename Declared<R>::Facet;
 
-}  // namespace core
-
 template <class... Rs>
 class View {
   template <class F>
-  static constexpr bool kDeclared = core::kIsOneOf<F, core::FacetOf<Rs>...>;
+  static constexpr bool kDeclared = kIsOneOf<F, FacetOf<Rs>...>;
 
  public:
   static constexpr List<Rs...> kReads{};
-  static constexpr bool kOnlyNode = (core::FacetOf<Rs>::kPerNode && ...);
-  static constexpr bool kOnlyCluster = (!core::FacetOf<Rs>::kPerNode && ...);
-  static constexpr bool kOnlyNumbers =
-      kOnlyNode && (std::is_trivially_copyable_v<typename core::FacetOf<Rs>::Value> && ...);
+  static constexpr bool kOnlyNode = (FacetOf<Rs>::kPerNode && ...);
+  static constexpr bool kOnlyCluster = (!FacetOf<Rs>::kPerNode && ...);
+  static constexpr bool kOnlyNumbers = kOnlyNode && (std::is_trivially_copyable_v<typename FacetOf<Rs>::Value> && ...);
 
   // Notes in `objects`, if that is given, each object that is looked up.
-  View(const core::State& state, [[maybe_unused]] Slot node, Reads* objects = nullptr)
-      : state_(&state), objects_(objects), cells_(open<core::FacetOf<Rs>>(state, node)...) {}
+  View(const State& state, [[maybe_unused]] Slot node, Reads* objects = nullptr)
+      : state_(&state), objects_(objects), cells_(open<FacetOf<Rs>>(state, node)...) {}
 
   // From the first node of a block, any other node of it.
   View operator+(std::size_t offset) const {
@@ -52,7 +48,7 @@ class View {
   template <class F>
     requires(kDeclared<F> && F::kPerNode)
   const typename F::Value& get() const {
-    return core::StorageOf<F>::value(std::get<Cell<F>>(cells_).address + offset_);
+    return StorageOf<F>::value(std::get<Cell<F>>(cells_).address + offset_);
   }
 
   template <class F>
@@ -70,28 +66,26 @@ class View {
  private:
   template <class F>
   struct Cell {
-    const typename core::Column<typename F::Value>::Cell* address = nullptr;
+    const typename Column<typename F::Value>::Cell* address = nullptr;
   };
 
   template <class F>
-  static Cell<F> open(const core::State& state, Slot node) {
-    if constexpr (F::kPerNode) return {&state.values<F>().block(node / core::kBlock)[node % core::kBlock]};
+  static Cell<F> open(const State& state, Slot node) {
+    if constexpr (F::kPerNode) return {&state.values<F>().block(node / kBlock)[node % kBlock]};
     return {};
   }
 
   template <class F>
-  const core::StorageOf<F>& look_up(Topic topic) const {
-    if (objects_ != nullptr) objects_->push_back(core::read_of<F>(kChanged, topic));
+  const StorageOf<F>& look_up(Topic topic) const {
+    if (objects_ != nullptr) objects_->push_back(read_of<F>(kChanged, topic));
     return state_->values<F>();
   }
 
-  const core::State* state_;
+  const State* state_;
   Reads* objects_;
-  std::tuple<Cell<core::FacetOf<Rs>>...> cells_;
+  std::tuple<Cell<FacetOf<Rs>>...> cells_;
   std::size_t offset_ = 0;
 };
-
-namespace core {
 
 // The view that a function takes as its second parameter, if it takes one.
 template <class Result, class First, class V>
@@ -148,5 +142,4 @@ constexpr bool compares_itself() {
   return true;
 }
 
-}  // namespace core
-}  // namespace ecache
+}  // namespace ecache::core

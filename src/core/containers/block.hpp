@@ -34,16 +34,11 @@ struct PerNode : std::vector<Block<T>> {
 using Blocks = std::vector<std::uint32_t>;  // Some blocks' numbers, in rising order.
 using NodeSet = PerNode<std::uint8_t>;      // 1 for a node that is in it, and 0 for any other.
 
-// The numbers of the places that are not 0.
-inline Blocks numbers_of_marked(Blocks marks) {
-  std::size_t count = 0;
-  for (std::size_t b = 0; b < marks.size(); ++b) {
-    if (marks[b] != 0) marks[count++] = b;
-  }
-  marks.resize(count);
-  return marks;
+inline Blocks all_blocks(std::size_t count) {
+  Blocks blocks(count);
+  std::iota(blocks.begin(), blocks.end(), 0);
+  return blocks;
 }
-inline Blocks all_blocks(std::size_t count) { return numbers_of_marked(Blocks(count, 1)); }
 
 inline void sort_unique(std::vector<Slot>& nodes) {
   std::ranges::sort(nodes);

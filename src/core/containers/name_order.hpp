@@ -29,7 +29,7 @@ class NameOrder : public Table {
     if (!few) std::ranges::stable_sort(nodes, {}, name);
     ranks.resize(state.blocks());
     for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) ranks(nodes[rank]) = rank;
-    stamps_.stamp_all(state.revision);
+    stamps_.stamp_all(state.blocks(), state.revision);
     return 0;
   }
 };

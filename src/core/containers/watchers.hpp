@@ -22,8 +22,8 @@ class Watchers {
     links.reserve(reads.size());
     for (const Read& read : reads) {
       auto& row = *rows_.try_emplace(row_of(read.facet, read.direction, read.topic)).first;
-      if (!row.second.empty() && row.second.back() == who) continue;  // It has this read twice.
-      links.push_back({&row, row.second.insert(row.second.end(), who)});
+      const bool read_twice = !row.second.empty() && row.second.back() == who;
+      if (!read_twice) links.emplace_back(&row, row.second.insert(row.second.end(), who));
     }
   }
 
@@ -38,17 +38,13 @@ class Watchers {
 
   // Adds to `hit` everyone whom the change concerns, and ends their watch.
   void take(const Read& change, std::vector<Who>& hit) {
-    if (rows_.empty()) return;
     for (const Direction direction : {kGrew, kShrank, kChanged}) {
-      if ((direction & change.direction) == 0) continue;
-      take_row(row_of(change.facet, direction, kAnyTopic), hit);
-      if (change.topic != kAnyTopic) take_row(row_of(change.facet, direction, change.topic), hit);
+      if (rows_.empty() || (direction & change.direction) == 0) continue;
+      for (const Topic topic : {kAnyTopic, change.topic}) take_row(row_of(change.facet, direction, topic), hit);
     }
   }
-
   void take_all(std::vector<Who>& hit) {
-    for (const auto& [who, links] : links_) hit.push_back(who);
-    *this = {};
+    while (!rows_.empty()) take_row(rows_.begin()->first, hit);
   }
 
   std::size_t bytes() const { return 200 * links_.size(); }  // An estimate, for a watcher with a row or two.
@@ -57,8 +53,8 @@ class Watchers {
   using Rows = std::unordered_map<std::uint64_t, std::list<Who>>;  // One for each facet, direction and topic.
   using Link = std::pair<typename Rows::value_type*, typename std::list<Who>::iterator>;
 
-  static std::uint64_t row_of(std::uint64_t facet, Direction direction, Topic topic) {
-    return (facet << 34U) | (std::uint64_t{direction} << 32U) | topic;
+  static std::uint64_t row_of(std::uint64_t facet, std::uint64_t way, Topic topic) {
+    return facet << 34U | way << 32U | topic;
   }
 
   void take_row(std::uint64_t key, std::vector<Who>& hit) {

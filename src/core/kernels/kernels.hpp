@@ -28,14 +28,10 @@ void vectorised(const auto& loops) { loops(); }
 
 // Appends the number of each cell of the block whose stamp is later than `since`.
 inline void append_newer(const Block<Revision>& stamps, std::size_t block, Revision since, std::vector<Slot>& cells) {
-  constexpr std::size_t kGroup = std::min<std::size_t>(kBlock, 16);
-  for (std::size_t first = 0; first < kBlock; first += kGroup) {
-    Revision signs = 0;  // A later stamp makes the difference wrap around.
-    for (std::size_t i = 0; i < kGroup; ++i) signs |= since - stamps[first + i];
-    for (std::size_t i = first; (signs >> 63U) != 0 && i < first + kGroup; ++i) {
-      if (stamps[i] > since) cells.push_back(block * kBlock + i);
-    }
-  }
+  Block<std::uint8_t> newer;
+  vectorised([&] { std::ranges::transform(stamps, newer.begin(), [since](Revision stamp) { return stamp > since; }); });
+  const std::string_view marks(reinterpret_cast<const char*>(newer.data()), kBlock);
+  for (auto i = marks.find(1); i != marks.npos; i = marks.find(1, i + 1)) cells.push_back(block * kBlock + i);
 }
 
 // Takes out of the set each node that has one of `which` reasons. Returns those reasons that the set's nodes had.
@@ -86,6 +82,20 @@ inline Range range_of(const Block<int>& scores, const Block<std::uint8_t>& set) 
   return high == kNoScore ? Range{} : Range{static_cast<int>(low - std::numeric_limits<int>::max()), high};
 }
 
+// The range of a raw score among the feasible nodes, kept by block so that only the stale blocks need a look.
+struct ScoreRange {
+  // raw[n] has the scores of the nth of `blocks`.
+  void update(const Blocks& blocks, const Block<int>* raw, const NodeSet& feasible) {
+    by_block.resize(feasible.size());
+    for (std::size_t n = 0; n < blocks.size(); ++n) by_block[blocks[n]] = range_of(raw[n], feasible[blocks[n]]);
+    whole = {};
+    for (const Range& block : by_block) whole = {std::min(whole.low, block.low), std::max(whole.high, block.high)};
+  }
+
+  std::vector<Range> by_block;
+  Range whole;
+};
+
 // Adds weight * points(score) to the total of each node that has a score. Points are cut off at a size that is far too
 // large to be right, so that the sum cannot wrap around to one that looks right.
 template <class T>
@@ -105,18 +115,15 @@ inline std::uint32_t first_with(int score, const Block<int>& scores, const Block
   return first;
 }
 
-// values[index] for each index.
+// Writes values[index] for each index into `found`, which is all 0.
 template <class T>
-Block<T> look_up(const std::vector<T>& values, const Block<std::uint32_t>& indices) {
-  Block<T> found{};
+void look_up(const std::vector<T>& values, const Block<std::uint32_t>& indices, Block<T>& found) {
+  if (values.size() > 8) std::ranges::transform(indices, found.begin(), [&](std::uint32_t at) { return values[at]; });
   // With a few values, a pass for each is quicker than a look-up for each node.
   for (std::uint32_t index = 0; index < values.size() && values.size() <= 8; ++index) {
     const T value = values[index];
-    if (value == 0) continue;
-    for (std::size_t i = 0; i < kBlock; ++i) found[i] = indices[i] == index ? value : found[i];
+    for (std::size_t i = 0; i < (value != 0 ? kBlock : 0); ++i) found[i] = indices[i] == index ? value : found[i];
   }
-  if (values.size() > 8) std::ranges::transform(indices, found.begin(), [&](std::uint32_t at) { return values[at]; });
-  return found;
 }
 
 }  // namespace ecache::core

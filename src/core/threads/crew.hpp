@@ -10,35 +10,38 @@
 
 namespace ecache::core {
 
-template <class Store, class Sync>
+template <class Sync>
 class Crew {
  public:
-  explicit Crew(Store& store) : store_(store) {}
+  explicit Crew(Mutex<Sync>& writers) : writers_(writers) {}
 
   // The caller has made work for others, or has left some.
   void wake_sleepers() {
-    if (asleep_ > 0) store_.signal();
+    if (asleep_ == 0) return;
+    const Lock<Sync> lock(writers_);
+    writers_.signal();
   }
 
-  // Waits for a signal after the count `signals`, with the queue's lock given up. Returns whether to look again.
-  bool wait(Until until, bool others_attempt, std::uint64_t signals, Mutex<Sync>& queue) ECACHE_REQUIRES(queue) {
+  // Waits for a signal after the count `seen`, with the queue's lock given up. Returns whether to look again.
+  bool wait(Until until, bool others_attempt, std::uint64_t seen, Mutex<Sync>& queue) ECACHE_REQUIRES(queue) {
     // Another's attempt may yet make work, so only when none is under way is everyone idle.
-    if (!others_attempt && (until == Until::kIdle || idle_awaited_)) {
-      idle_awaited_ = false;
-      wake_sleepers();
-      if (until == Until::kIdle) return false;
-    }
-    if (until == Until::kIdle) idle_awaited_ = true;
+    const bool done = !others_attempt && until == Until::kIdle;
+    if (!others_attempt && idle_awaited_) wake_sleepers();
+    idle_awaited_ = others_attempt && (idle_awaited_ || until == Until::kIdle);
+    if (done) return false;
+
     ++asleep_;
     queue.unlock();
-    store_.sleep(signals);
+    writers_.lock();
+    writers_.wait(seen);
+    writers_.unlock();
     queue.lock();
     --asleep_;
     return true;
   }
 
  private:
-  Store& store_;
+  Mutex<Sync>& writers_;
   int asleep_ = 0;
   bool idle_awaited_ = false;  // Some worker sleeps only until the attempts that are under way have ended.
 };

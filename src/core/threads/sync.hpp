@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <mutex>
 #include <utility>
 
@@ -35,7 +36,7 @@ struct StdSync {
 
 namespace core {
 
-// A mutex, with one condition to wait on.
+// A mutex, with one condition to wait on. A signal is counted, so that a waiter can tell whether it has missed one.
 template <class Sync>
 class ECACHE_LOCKING(capability("mutex")) Mutex {
  public:
@@ -50,18 +51,25 @@ class ECACHE_LOCKING(capability("mutex")) Mutex {
   }
   void unlock() ECACHE_LOCKING(release_capability()) ECACHE_LOCKING(no_thread_safety_analysis) { mutex_.unlock(); }
 
-  // Gives up the lock until it is notified.
-  void wait() ECACHE_REQUIRES(this) {
+  std::uint64_t signals() const ECACHE_REQUIRES(this) { return signals_.read(); }
+  void signal(bool everyone = true) ECACHE_REQUIRES(this) {
+    ++signals_.write();
+    if (everyone) return condition_.notify_all();
+    condition_.notify_one();
+  }
+
+  // Gives up the lock until there have been more signals than `seen`. Both sides have the lock, so no signal can fall
+  // between the test and the sleep (ORD-SLEEP).
+  void wait(std::uint64_t seen) ECACHE_REQUIRES(this) {
     std::unique_lock<typename Sync::mutex> held(mutex_, std::adopt_lock);
-    condition_.wait(held);
+    while (signals() == seen) condition_.wait(held);
     held.release();
   }
-  void notify_one() { condition_.notify_one(); }
-  void notify_all() { condition_.notify_all(); }
 
  private:
   typename Sync::mutex mutex_;
   typename Sync::condition_variable condition_;
+  typename Sync::template var<std::uint64_t> signals_;
 };
 
 // Holds a mutex to the end of the scope.
@@ -70,7 +78,6 @@ class ECACHE_LOCKING(scoped_lockable) Lock {
  public:
   explicit Lock(Mutex<Sync>& mutex) ECACHE_LOCKING(acquire_capability(mutex)) : mutex_(mutex) { mutex.lock(); }
   Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
   ~Lock() ECACHE_LOCKING(release_capability()) { mutex_.unlock(); }
 
  private:

@@ -19,12 +19,16 @@ struct AttachLimits {
   };
   using Key = std::vector<Disk>;
 
-  static std::optional<Key> key(const Pod& pod, View<Claims, Volumes, StorageClasses, UsedClaims> cluster) {
+  static std::optional<Key> key(const Pod& pod, View<Claims, Volumes, StorageClasses, UsedClaims, Sharers> cluster) {
     Key disks;
-    for (const Symbol& claim : *pod.claims) add(disks, disk_of(claim, cluster));
-    for (Disk& disk : disks) {
-      // The name of a claim that no placed pod shares tells nothing, and would split the class.
-      if (disk.claim && cluster.get<UsedClaims>(disk.claim).empty()) disk.claim = {};
+    for (const Symbol& claim : *pod.claims) {
+      Disk disk = disk_of(claim, cluster);
+      if (!disk.driver || (disk.handle && contains(disks, disk))) continue;
+      // The name of a disk that no other claim or placed pod can share tells nothing, and would split the class.
+      const bool own_volume = !disk.handle || (cluster.get<Sharers>(disk.handle) == 1 &&
+                                               cluster.get<Sharers>(cluster.get<Claims>(claim).volume) == 1);
+      if (own_volume && cluster.get<UsedClaims>(claim).empty()) disk = {disk.driver, {}, {}};
+      disks.push_back(std::move(disk));
     }
     return disks.empty() ? std::nullopt : std::optional(std::move(disks));
   }
