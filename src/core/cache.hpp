@@ -6,7 +6,7 @@
 // Invariants:
 // - No table is ahead of the snapshot that it is leased with (ORD-FRESH). This is why a stale answer cannot be stored:
 //   a table is only ever marked with the revision of the very snapshot that it was computed from.
-// - A table that is being caught up has no other holder (ORD-LEASE).
+// - A table that is being caught up has no other reader (ORD-LEASE).
 // - A kept table was used no earlier than any table that needs it, so it is never evicted before them (CACHE-EVICT).
 #pragma once
 
@@ -25,12 +25,17 @@ class Cache {
   struct Entry;
   using EntryPtr = std::shared_ptr<Entry>;
 
-  struct Entry : LruItem<Entry> {
+  struct Entry : Lru::Item {
+    // `make` makes the table, which may refer to the entry's own copy of the key.
+    template <class Key>
+    Entry(const Key& its_key, std::size_t its_hash, const auto& make)
+        : Item{its_key, its_hash}, table(make(std::any_cast<const Key&>(key))), key_bytes(heap_bytes_of(its_key)) {}
+
     typename Sync::template var<std::unique_ptr<Table>> table;
-    const Table* address = nullptr;  // The same table, for those who only link to it.
-    std::size_t key_bytes = 0;       // All that its key keeps alive.
-    std::vector<EntryPtr> inputs;    // Of a ranking: all its tables, each after those that it needs.
-    int holders = 0;
+    const Table* address = table.read().get();  // The same table, for those who only link to it.
+    std::size_t key_bytes;                      // All that its key keeps alive.
+    std::vector<EntryPtr> inputs;               // Of a ranking: all its tables, each after those that it needs.
+    int readers = 0;
     bool catching_up = false;
   };
 
@@ -60,57 +65,9 @@ class Cache {
 
  private:
   struct Data {
-    Lru<Entry> kept;
+    Lru kept;
     Stats stats;
   };
-
-  // Gives a new ranking its tables. Each is found by its key, or else made from it.
-  struct Finder {
-    const Options& options;
-    Lru<Entry>& kept;
-    bool keep;
-    std::vector<EntryPtr> found{};
-
-    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used.
-    template <class Key>
-    const auto& need(const Key& key, bool always_keep, const auto& make) {
-      const std::size_t hash = hash_of(key) & options.hash_mask;
-      EntryPtr entry = kept.find(key, hash);
-      if (!entry) {
-        entry = make_entry(key, hash, make);
-        if (always_keep || keep || (options.cache && kept.note_seen(hash))) kept.add(entry);
-      }
-      if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
-      return static_cast<const typename decltype(make(key))::element_type&>(*entry->address);
-    }
-  };
-
-  template <class Key>
-  static EntryPtr make_entry(const Key& key, std::size_t hash, const auto& make) {
-    const EntryPtr entry = std::make_shared<Entry>();
-    entry->hash = hash;
-    entry->key_bytes = heap_bytes_of(key);
-    entry->table.write() = make(entry->key.template emplace<Key>(key));
-    entry->address = entry->table.read().get();
-    return entry;
-  }
-
-  EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
-    const std::size_t hash = key.keys->hash() & options_.hash_mask;
-    EntryPtr ranking = data.kept.find(key, hash);
-    if (ranking) {
-      ++data.stats.hits;
-    } else {
-      ++data.stats.classes;
-      Finder tables{options_, data.kept, options_.cache && (repeats || data.kept.note_seen(hash))};
-      ranking = make_entry(key, hash, [&](const auto& held) { return make_ranking(*held.keys, tables); });
-      ranking->inputs = std::move(tables.found);
-      if (tables.keep) data.kept.add(ranking);
-    }
-    data.kept.touch(*ranking);
-    for (const EntryPtr& input : std::views::reverse(ranking->inputs)) data.kept.touch(*input);
-    return ranking;
-  }
 
   // The snapshot is taken, and freshness is judged, under the lock that hands out the tables. Any earlier, and another
   // reader could take a table past our snapshot in between. That was the fault of Kubernetes' cache in 2018.
@@ -124,37 +81,75 @@ class Cache {
     for (;; mutex_.wait(mutex_.signals())) {
       Snapshot<Sync> state = store_.snapshot();
       const auto is_stale = [&](const Entry* entry) { return entry->table.read()->is_stale(*state); };
-      const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->holders > 0 && is_stale(of)); };
+      const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->readers > 0 && is_stale(of)); };
       if (std::ranges::any_of(leased, is_taken)) continue;
       for (Entry* entry : leased) {
         if (is_stale(entry)) entry->catching_up = true;
-        ++entry->holders;
+        ++entry->readers;
       }
       return state;
     }
   }
 
-  // The lock orders what we did to the tables before what their next holders do.
+  // The lock orders what we did to the tables before what their next readers do.
   void release(EntryPtr ranking, const std::vector<Entry*>& leased, std::size_t evaluations) {
     constexpr std::size_t kEntryBytes = 600;  // About what an entry and its table take, when they are empty.
     const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
     for (Entry* entry : leased) {
-      --entry->holders;
+      --entry->readers;
       data.kept.resize(*entry, kEntryBytes + entry->key_bytes + entry->table.read()->bytes());
       if (entry->catching_up) entry->catching_up = false;
     }
     ranking.reset();
-    // A reader that holds an evicted table goes on with it, and is then its last owner.
+    // A reader with a lease on an evicted table goes on with it, and is then its last owner.
     for (; data.kept.bytes() > options_.budget; ++data.stats.evictions) data.kept.evict_oldest();
     data.stats.bytes = data.kept.bytes();
     data.stats.evaluations += evaluations;
     mutex_.signal();
   }
 
+  // Gives a new ranking its tables. Each is found by its key, or else made from it.
+  struct Finder {
+    const Options& options;
+    Lru& kept;
+    bool keep;
+    std::vector<EntryPtr> found{};
+
+    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used.
+    template <class Key>
+    const auto& need(const Key& key, bool always_keep, const auto& make) {
+      const std::size_t hash = hash_of(key) & options.hash_mask;
+      EntryPtr entry = kept.find<Entry>(key, hash);
+      if (!entry) {
+        entry = std::make_shared<Entry>(key, hash, make);
+        if (always_keep || keep || (options.cache && kept.note_seen(hash))) kept.add(entry);
+      }
+      if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
+      return static_cast<const typename decltype(make(key))::element_type&>(*entry->address);
+    }
+  };
+
+  EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
+    const std::size_t hash = key.keys->hash() & options_.hash_mask;
+    EntryPtr ranking = data.kept.template find<Entry>(key, hash);
+    if (ranking) {
+      ++data.stats.hits;
+    } else {
+      ++data.stats.classes;
+      Finder tables{options_, data.kept, options_.cache && (repeats || data.kept.note_seen(hash))};
+      ranking = std::make_shared<Entry>(key, hash, [&](const auto& held) { return make_ranking(*held.keys, tables); });
+      ranking->inputs = std::move(tables.found);
+      if (tables.keep) data.kept.add(ranking);
+    }
+    data.kept.touch(*ranking);
+    for (const EntryPtr& input : std::views::reverse(ranking->inputs)) data.kept.touch(*input);
+    return ranking;
+  }
+
   const Options options_;
   Store<Profile, Sync>& store_;
-  Mutex<Sync> mutex_;  // The cache's lock. It also guards each entry's holders and catching_up.
+  Mutex<Sync> mutex_;  // The cache's lock. It also guards each entry's readers and catching_up.
   typename Sync::template var<Data> data_ ECACHE_GUARDED_BY(mutex_);
 };
 

@@ -1,7 +1,7 @@
-// Whether a choice that was made in one state still holds in a later one. A commit asks this under the writers' lock,
-// so nothing here scans the nodes.
+// Whether a choice that was made in one state is still valid in a later one. A commit asks this under the writers'
+// lock, so nothing here scans the nodes.
 //
-// Invariant: if choice_holds() says yes, the node passes every filter in the later state. It may say no when it need
+// Invariant: if choice_is_valid() says yes, the node passes every filter in the later state. It may say no when it need
 // not, which costs another attempt.
 #pragma once
 
@@ -11,27 +11,27 @@ namespace ecache::core {
 
 // These were the pod's keys at `since`. Are they still (COMMIT-KEY)?
 template <class Profile>
-bool keys_hold(const Keys<Profile>& keys, const typename Profile::Pod& pod, Revision since, const State& state) {
+bool keys_are_current(const Keys<Profile>& keys, const typename Profile::Pod& pod, Revision since, const State& state) {
   static const Reads kKeyReads = Keys<Profile>::reads();
   if (since == state.revision || !state.changed_since(since, kKeyReads)) return true;
   return Keys<Profile>(pod, state) == keys;
 }
 
 template <class Profile>
-bool choice_holds(const Keys<Profile>& keys, const auto& pod, Slot node, const State& then, const State& now) {
+bool choice_is_valid(const Keys<Profile>& keys, const auto& pod, Slot node, const State& then, const State& now) {
   if (now.revision == then.revision) return true;
   // The node may have gone, and another may have its slot (COMMIT-NODE).
   if (!now.present(node) || now.get<Name>(node) != then.get<Name>(node)) return false;
-  bool holds = keys_hold(keys, pod, then.revision, now);
+  bool valid = keys_are_current(keys, pod, then.revision, now);
   keys.each_filter([&]<class Rule>(const auto& key) {
     if constexpr (TallyRule<Rule>) {
       // A change on any node can close this one's domain, and to find out if it did would take a scan (COMMIT-TALLY).
-      holds = holds && !now.changed_since(then.revision, tally_reads<Rule>(key));
+      valid = valid && !now.changed_since(then.revision, tally_reads<Rule>(key));
     } else {
-      holds = holds && !call<&Rule::refuses>(key, now, node);
+      valid = valid && !call<&Rule::refuses>(key, now, node);
     }
   });
-  return holds;
+  return valid;
 }
 
 }  // namespace ecache::core

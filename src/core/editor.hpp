@@ -23,7 +23,6 @@ class Editor<List<Facets...>> {
   Editor(core::State& state, core::Ids& slots, std::vector<Change>& changes)
       : state_(state), slots_(slots), changes_(changes) {}
   Editor(const Editor&) = delete;
-  Editor& operator=(const Editor&) = delete;
 
   // A slot is freed once its node is absent and every facet of it is empty (PROMISE-BOUNDED).
   ~Editor() {
@@ -41,7 +40,6 @@ class Editor<List<Facets...>> {
     if (node == state_.slots) {
       // Every table must grow, and every table reads Present. This has no direction, and so wakes nobody.
       ++state_.slots;
-      state_.values_to_edit<Present>();
       record({core::read_of<Present>(kSame), node});
     }
     if (std::ranges::find(named_, node) == named_.end()) named_.push_back(node);

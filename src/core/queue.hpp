@@ -142,8 +142,7 @@ class Queue {
   // Puts the pod, as it is now, in the class that it now belongs to.
   void file(QueuedPod<Profile> pod, const State& state, bool arrived) {
     const std::uint32_t id = pod.position.pod;
-    if (id >= pods_.size()) pods_.resize(id + 1);
-    Member& member = pods_[id];
+    Member& member = at_growing(pods_, id);
     Class* const from = member.of;
     Class* to = nullptr;
     objects_.clear();

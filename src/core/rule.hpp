@@ -22,7 +22,8 @@
 //
 // A tally rule judges a node by the sums over its domains. Its Key is a vector of terms, each with the members `tally`
 // and `topology`, and it abstains with none.
-//   The rule    Tally, figure(term, totals)
+//   The rule    Tally; figure(term, totals), which is all that the term needs to judge a node. `totals` has nodes(),
+//               domains(), occupied_domains(), least(), all_terms_empty() and, for a score, feasible_domains().
 //   A filter    refuses(figure, Place)
 //   A score     score(figure, Place), which is summed over the terms; raw(terms, sum)
 //   Its Tally   Key, Topology, count(key, View<node facets>)
@@ -80,8 +81,6 @@ concept TallyRule = requires { typename R::Tally; };
 
 template <class R>
 concept Normalised = requires { R::normalise(0, Range{}); };
-template <class P>
-concept Reserves = requires { typename P::Reservation; };
 
 // Whether the type's kOptional has this name.
 template <class T>
@@ -93,47 +92,52 @@ constexpr bool lists(std::string_view member) {
 // Whether the type has a function, a constant or a type of this name.
 #define ECACHE_HAS(member) (requires { &T::member; } || requires { typename T::member; })
 #define ECACHE_NEEDS(member) static_assert(ECACHE_HAS(member), #member " is missing, or is a template or overloaded")
-#define ECACHE_OPTIONAL(member, present, allowed)                                                                   \
-  static_assert(lists<T>(#member) || !(present), #member " must be listed in kOptional");                           \
-  static_assert(!lists<T>(#member) || (present), "kOptional lists " #member ", which is missing; is it misspelt?"); \
-  static_assert((allowed) || !(present), #member " has no effect on this kind of type");                            \
+#define ECACHE_MISSPELT(wrong, right) static_assert(!ECACHE_HAS(wrong), #wrong " must be spelt " #right)
+#define ECACHE_OPTIONAL(member, allowed)                                                                             \
+  static_assert(lists<T>(#member) || !ECACHE_HAS(member), #member " must be listed in kOptional");                   \
+  static_assert(!lists<T>(#member) || ECACHE_HAS(member),                                                            \
+                "kOptional lists " #member ", which is missing or misspelt");                                        \
+  static_assert((allowed) || !ECACHE_HAS(member), #member " has the wrong type, or no effect on this kind of type"); \
   known += lists<T>(#member) ? 1 : 0
 
 enum class Role : std::uint8_t { kProfile, kFilter, kScore, kTally };
 
+// Returns whether each name in kOptional is that of an optional member.
 template <class T, Role Is>
 constexpr bool check_optional_members() {
-  static_assert(!ECACHE_HAS(normalize), "normalize must be spelt normalise");
-  constexpr std::size_t kKnown = [] {
-    std::size_t known = 0;
-    ECACHE_OPTIONAL(Reservation, ECACHE_HAS(Reservation), Is == Role::kProfile);
-    ECACHE_OPTIONAL(kJoinsPrevious, ECACHE_HAS(kJoinsPrevious), Is == Role::kFilter);
-    ECACHE_OPTIONAL(Narrow, ECACHE_HAS(Narrow), Is == Role::kFilter);
-    ECACHE_OPTIONAL(narrows, ECACHE_HAS(narrows), ECACHE_HAS(Narrow));
-    ECACHE_OPTIONAL(normalise, ECACHE_HAS(normalise) || Normalised<T>, Is == Role::kScore && Normalised<T>);
-    ECACHE_OPTIONAL(topics, ECACHE_HAS(topics), Is != Role::kProfile && !TallyRule<T>);
-    ECACHE_OPTIONAL(Index, ECACHE_HAS(Index), Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
-    ECACHE_OPTIONAL(Eligibility, ECACHE_HAS(Eligibility), Is == Role::kTally);
-    return known;
-  }();
-  if constexpr (ECACHE_HAS(kOptional)) static_assert(kKnown == T::kOptional.size(), "kOptional has a misspelt name");
+  // The likeliest slips are caught even where kOptional is forgotten too.
+  ECACHE_MISSPELT(normalize, normalise);
+  ECACHE_MISSPELT(topic, topics);
+  ECACHE_MISSPELT(narrow, narrows);
+  ECACHE_MISSPELT(kJoinPrevious, kJoinsPrevious);
+  std::size_t known = 0;
+  ECACHE_OPTIONAL(Reservation, Is == Role::kProfile);
+  ECACHE_OPTIONAL(kJoinsPrevious, Is == Role::kFilter);
+  ECACHE_OPTIONAL(Narrow, Is == Role::kFilter);
+  ECACHE_OPTIONAL(narrows, ECACHE_HAS(Narrow));
+  ECACHE_OPTIONAL(normalise, Is == Role::kScore && Normalised<T>);
+  ECACHE_OPTIONAL(topics, Is != Role::kProfile && !TallyRule<T>);
+  ECACHE_OPTIONAL(Index, Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
+  ECACHE_OPTIONAL(Eligibility, Is == Role::kTally);
   if constexpr (ECACHE_HAS(kJoinsPrevious)) static_assert(T::kJoinsPrevious, "kJoinsPrevious is true, or left out");
+  if constexpr (ECACHE_HAS(kOptional)) return known == T::kOptional.size();
   return true;
 }
 
 template <class T>
 constexpr bool check_tally() {
+  static_assert(check_optional_members<T, Role::kTally>(), "kOptional has a misspelt name");
   ECACHE_NEEDS(Key);
   ECACHE_NEEDS(Topology);
   ECACHE_NEEDS(count);
   static_assert(ViewOf<&T::count>::kOnlyNode, "count reads only node facets");
   static_assert(ViewOf<&T::Topology::domain>::kOnlyNode, "domain reads only node facets");
-  return check_optional_members<T, Role::kTally>();
+  return true;
 }
 
 template <class T, Role Is>
 constexpr bool check_rule() {
-  static_assert(check_optional_members<T, Is>());
+  static_assert(check_optional_members<T, Is>(), "kOptional has a misspelt name");
   ECACHE_NEEDS(kName);
   ECACHE_NEEDS(Key);
   ECACHE_NEEDS(key);
@@ -164,9 +168,10 @@ constexpr bool check_profile() {
   ECACHE_NEEDS(Scores);
   // An inherited == would not see the pod's own fields, and edits to them would be dropped as no change.
   static_assert(compares_itself<typename T::Pod>(), "Pod needs an operator== of its own");
-  static_assert(Reserves<T> || !(ECACHE_HAS(reserve) || ECACHE_HAS(release)), "reserve and release need Reservation");
-  return check_optional_members<T, Role::kProfile>() && check_rules<Role::kFilter>(typename T::Filters{}) &&
-         check_rules<Role::kScore>(typename T::Scores{});
+  static_assert(ECACHE_HAS(Reservation) || !(ECACHE_HAS(reserve) || ECACHE_HAS(release)),
+                "reserve and release need Reservation");
+  static_assert(check_optional_members<T, Role::kProfile>(), "kOptional has a misspelt name");
+  return check_rules<Role::kFilter>(typename T::Filters{}) && check_rules<Role::kScore>(typename T::Scores{});
 }
 
 }  // namespace core

@@ -20,6 +20,7 @@
 
 namespace ecache {
 
+// NOLINTBEGIN(bugprone-exception-escape): noexcept is how an exception ends the program.
 template <class Profile, class Sync = StdSync>
 class Scheduler {
   static_assert(core::check_profile<Profile>());
@@ -28,7 +29,8 @@ class Scheduler {
   using Store = core::Store<Profile, Sync>;
   using Lock = core::Lock<Sync>;
   using Keys = core::Keys<Profile>;
-  using Attempt = typename core::Queue<Profile>::Attempt;
+  using Queue = core::Queue<Profile>;
+  using Attempt = typename Queue::Attempt;
 
  public:
   using Pod = typename Profile::Pod;
@@ -36,9 +38,7 @@ class Scheduler {
   using Result = typename Store::Result;
 
   explicit Scheduler(const Options& options = {})
-      : store_(options.history),
-        cache_(options, store_),
-        work_(Work{core::Queue<Profile>(options), core::Crew<Sync>(store_.mutex)}) {}
+      : store_(options.history), cache_(options, store_), work_(Work{Queue(options), core::Crew(store_.mutex)}) {}
 
   // Events. `event` takes an Edit, and runs under the writers' lock.
   Tick apply(const auto& event) noexcept { return store_.apply(event); }
@@ -55,8 +55,7 @@ class Scheduler {
   // Where the pod would fit, and how well. It need not have been put.
   Verdict verdict(const Pod& pod, Detail detail = Detail::kScores) noexcept {
     std::optional<Verdict> verdict;
-    // Keys and tables must come from one state, so it starts again if the keys have changed in between
-    // (PROMISE-LINEAR).
+    // Keys and tables must come from one state, so it starts again if the keys change in between (PROMISE-LINEAR).
     while (!verdict) {
       Revision keyed_at = 0;
       const auto keys = inspect([&](const State& state) {
@@ -64,7 +63,7 @@ class Scheduler {
         return std::make_shared<const Keys>(pod, state);
       });
       cache_.look_up(keys, true, [&](const core::Ranking& ranking, const State& state) {
-        if (core::keys_hold(*keys, pod, keyed_at, state)) verdict = verdict_of(ranking, state, detail);
+        if (core::keys_are_current(*keys, pod, keyed_at, state)) verdict = verdict_of(ranking, state, detail);
       });
     }
     return *std::move(verdict);
@@ -108,7 +107,7 @@ class Scheduler {
 
  private:
   struct Work {
-    core::Queue<Profile> queue;
+    Queue queue;
     core::Crew<Sync> crew;
     std::size_t attempts = 0, conflicts = 0;
     bool stopped = false;
@@ -143,7 +142,7 @@ class Scheduler {
     auto then = cache_.look_up(attempt.keys, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
       result.decided = state.tick;
       decided_at = state.revision;
-      if (!core::keys_hold(*attempt.keys, *attempt.pod, attempt.keyed_at, state)) return;
+      if (!core::keys_are_current(*attempt.keys, *attempt.pod, attempt.keyed_at, state)) return;
       best = ranking.best();
       if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, wake_hints));
     });
@@ -176,5 +175,6 @@ class Scheduler {
   core::Mutex<Sync> mutex_;  // The queue's lock.
   typename Sync::template var<Work> work_ ECACHE_GUARDED_BY(mutex_);
 };
+// NOLINTEND(bugprone-exception-escape)
 
 }  // namespace ecache

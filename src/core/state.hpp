@@ -62,15 +62,13 @@ class State {
   // For the editor, which then calls record() if it has changed anything.
   template <class F>
   StorageOf<F>& values_to_edit() {
-    const std::size_t number = read_of<F>().facet;
-    if (number >= facets_.size()) facets_.resize(number + 1);
-    if (!facets_[number].values.has_value()) facets_[number].values = StorageOf<F>();
-    return std::any_cast<StorageOf<F>&>(facets_[number].values);
+    std::any& values = at_growing(facets_, read_of<F>().facet).values;
+    return values.has_value() ? std::any_cast<StorageOf<F>&>(values) : values.emplace<StorageOf<F>>();
   }
 
   void record(const Change& change) {
     ++revision;
-    Facet& of = facets_[change.facet];
+    Facet& of = at_growing(facets_, change.facet);
     const Slot cell = change.per_node ? change.node : bucket_of(change.topic);
     const auto stamp_block = [&](Stamps& blocks) { blocks.stamp(cell / kBlock, revision); };
     of.cells.update(cell, [&](Revision& stamp) { stamp = revision; });

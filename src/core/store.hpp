@@ -68,8 +68,7 @@ class Store {
   Tick put(const PodPtr<Profile>& pod) {
     return write([&](Data& data, Edit& edit) {
       const std::uint32_t id = data.pod_ids.acquire(pod->name);
-      data.pods.resize(data.pod_ids.limit());
-      Record& record = data.pods[id];
+      Record& record = at_growing(data.pods, id);
       if (record.pod && *record.pod == *pod) return;
       if (record.pod && record.pod->uid != pod->uid) replace(data, edit, id, nullptr, "");
       if (!record.pod) record.arrived = edit.state().tick;
@@ -96,19 +95,19 @@ class Store {
   }
 
   // Assumes the pod on the node that was chosen in `then`, if it is still pending as it was (COMMIT-POD) and the choice
-  // holds in the present state. It sends no signal, since the worker that commits looks at the queue next.
+  // is valid in the present state. It sends no signal, since the worker that commits looks at the queue next.
   void commit(const QueuedPod<Profile>& queued, const auto& keys, Slot node, Snapshot<Sync> then, Result& result) {
     const Lock<Sync> lock(mutex);
     Data& data = data_.write();
     Record& record = data.pods[queued.position.pod];
     const bool still_pending = record.pod == queued.pod && record.node.empty();
-    const bool accepted = still_pending && choice_holds(keys, *record.pod, node, *then, data.state->read());
+    const bool accepted = still_pending && choice_is_valid(keys, *record.pod, node, *then, data.state->read());
     then.drop_under_lock();  // It is often the only other owner, and then the edit below copies nothing.
     if (!accepted) return;
 
     State& state = Snapshot<Sync>::edit(data.state);
     Edit edit(state, data.slots, data.backlog.changes);
-    if constexpr (Reserves<Profile>) record.reservation = Profile::reserve(edit, *record.pod, node);
+    if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, node);
     Profile::move(edit, node, PodPtr<Profile>(), record.pod);
     record.node = state.get<Name>(node);
     tell_queue(data, queued.position.pod);
@@ -180,7 +179,7 @@ class Store {
     const bool stays = record.node == node;
     if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, none);
     if (!node.empty()) Profile::move(edit, edit.slot(node), stays ? record.pod : none, pod);
-    if constexpr (Reserves<Profile>) {
+    if constexpr (lists<Profile>("Reservation")) {
       if (node.empty()) Profile::release(edit, std::exchange(record.reservation, {}));
     }
     record.pod = std::move(pod);

@@ -9,35 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "core/containers/groups.hpp"
-#include "core/rule.hpp"
-#include "core/table.hpp"
+#include "core/containers/domains.hpp"
 
 namespace ecache::core {
-
-// Which domain each node is in, for one topology. All tallies over that topology share it.
-class Domains : public Table {
- public:
-  std::function<Domain(const State&, Slot)> domain_of;
-
-  Groups groups;  // Each node's domain, as a number. It is 0 for a node that is in none.
-  NodeSet labelled;
-
-  using Table::Table;
-  std::size_t bytes() const override { return groups.bytes() + bytes_of(labelled); }
-
- private:
-  std::size_t redo(const State& state) override {
-    labelled.resize(state.blocks());
-    for (const Slot node : stale_nodes(state)) {
-      const Domain domain = state.present(node) ? domain_of(state, node) : Domain{};
-      groups.move(node, domain.name);
-      labelled(node) = domain.name && domain.labelled ? 1 : 0;
-      stamps_.stamp(node / kBlock, state.revision);
-    }
-    return 0;
-  }
-};
 
 // Its value for a node is the sum over that node's domain.
 class Tally : public Table {
@@ -45,7 +19,7 @@ class Tally : public Table {
   std::function<std::int64_t(const State&, Slot)> count;
   // Sets of nodes outside which every count is 0. None, if the tally has no index.
   std::function<std::vector<const Sparse*>(const State&)> index;
-  const Domains* domains = nullptr;
+  const Domains* domains = nullptr;  // A table with the number of each node's domain, or 0 if it is in none.
   const Results<std::uint8_t>* ineligible = nullptr;  // The nodes that it refuses are not counted.
 
   // By the number of the domain. If each node is alone in its domain, as with host names, by node.

@@ -13,16 +13,15 @@ namespace ecache::core {
 
 // Calls `visit` for each reason that is some node's first, with two sets: the nodes that its filter was asked about,
 // and those of them that do not have this reason.
-inline void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
+void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
   const Blocks blocks = all_blocks(state.blocks());
   NodeSet passed = state.present_nodes();
   NodeSet asked = passed;
   for (const auto& filter : ranking.filters) {
     if (!filter->joins_previous) asked = passed;
+    filter->remove_refused(blocks, kAllReasons, passed);
     NodeSet others = asked;
-    Reasons found = filter->remove_refused(blocks, kAllReasons, others);
-    if (found != 0) filter->remove_refused(blocks, kAllReasons, passed);
-    for (; found != 0; found &= found - 1) {
+    for (Reasons found = filter->remove_refused(blocks, kAllReasons, others); found != 0; found &= found - 1) {
       const int bit = std::countr_zero(found);
       others = asked;
       filter->remove_refused(blocks, Reasons{1} << bit, others);
@@ -63,12 +62,11 @@ inline Verdict verdict_of(const Ranking& ranking, const State& state, Detail det
   if (detail == Detail::kRules) {
     for (const auto& filter : ranking.filters) verdict.rules.push_back(filter->name);
     for (const auto& scorer : ranking.scorers) verdict.rules.push_back(scorer->name);
-    each_reason(ranking, state,
-                [&](const Filter&, const std::string& text, const NodeSet& asked, const NodeSet& others) {
-                  for (Slot node = 0; node < details.size(); ++node) {
-                    if (asked(node) != others(node)) details[node].reasons.push_back(text);
-                  }
-                });
+    each_reason(ranking, state, [&](const Filter&, const auto& text, const NodeSet& asked, const NodeSet& others) {
+      for (Slot node = 0; node < details.size(); ++node) {
+        if (asked(node) != others(node)) details[node].reasons.push_back(text);
+      }
+    });
   }
   const Column<std::string>& names = state.values<Name>();
   verdict.scores.reserve(size_of(ranking.feasible));

@@ -17,7 +17,7 @@ struct NoReservation {
   using Reservation = std::monostate;
 };
 template <class Profile>
-using ReservationOf = typename std::conditional_t<Reserves<Profile>, Profile, NoReservation>::Reservation;
+using ReservationOf = typename std::conditional_t<lists<Profile>("Reservation"), Profile, NoReservation>::Reservation;
 
 template <class Rule>
 std::vector<Topic> topics_of(const typename Rule::Key& key) {

@@ -50,6 +50,12 @@ std::size_t bytes_of(const Vectors&... vectors) {
   return ((vectors.capacity() * sizeof(typename Vectors::value_type)) + ...);
 }
 
+// items[index], after making the vector long enough to have it.
+auto& at_growing(auto& items, std::size_t index) {
+  if (index >= items.size()) items.resize(index + 1);
+  return items[index];
+}
+
 void append(auto& items, const auto& more) { items.insert(items.end(), more.begin(), more.end()); }
 
 // From a multimap, the entry under this key whose value is the one.

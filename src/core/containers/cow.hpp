@@ -66,9 +66,7 @@ class Column {
   const T& operator[](Slot slot) const { return value(&block(slot / kBlock)[slot % kBlock]); }
 
   void update(Slot slot, const auto& change) {
-    auto& blocks = blocks_.edit();
-    if (slot / kBlock >= blocks.size()) blocks.resize(slot / kBlock + 1);
-    Cell& cell = blocks[slot / kBlock].edit()[slot % kBlock];
+    Cell& cell = at_growing(blocks_.edit(), slot / kBlock).edit()[slot % kBlock];
     if constexpr (kInline) change(cell);
     if constexpr (!kInline) change(cell.edit());
   }

@@ -13,10 +13,10 @@ class Groups {
  public:
   // A group's number is freed when its last node leaves (PROMISE-BOUNDED).
   void move(Slot node, std::optional<std::string_view> group) {
-    if (node / kBlock >= numbers.size()) numbers.resize(node / kBlock + 1);
-    resize(numbers(node), -1);
-    numbers(node) = group ? ids_.acquire(std::string(*group)) + 1 : 0;
-    resize(numbers(node), +1);
+    std::uint32_t& number = at_growing(numbers, node / kBlock)[node % kBlock];
+    resize(number, -1);
+    number = group ? ids_.acquire(std::string(*group)) + 1 : 0;
+    resize(number, +1);
   }
 
   bool each_alone() const { return ids_.size() == members_; }
@@ -30,7 +30,8 @@ class Groups {
     vectorised([&] {
       for (std::size_t b = 0; b < set.size() && count < ids_.size(); ++b) {
         Block<std::uint8_t> nodes = set[b];
-        for (std::size_t i = 0; i < kBlock; ++i) nodes[i] &= (numbers[b][i] != 0 ? 1 : 0) & (refused[b][i] == 0 ? 1 : 0);
+        for (std::size_t i = 0; i < kBlock; ++i)
+          nodes[i] &= (numbers[b][i] != 0 ? 1 : 0) & (refused[b][i] == 0 ? 1 : 0);
         count += each_alone() ? size_of(nodes) : mark_new(numbers[b], nodes, seen);
       }
     });
@@ -42,8 +43,7 @@ class Groups {
  private:
   void resize(std::uint32_t number, int nodes) {
     if (number == 0) return;
-    sizes_.resize(limit());
-    sizes_[number] += nodes;
+    at_growing(sizes_, number) += nodes;
     members_ += nodes;
     if (sizes_[number] == 0) ids_.release(number - 1);
   }

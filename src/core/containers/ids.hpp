@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/containers/block.hpp"
+
 namespace ecache::core {
 
 class Ids {
@@ -19,13 +21,10 @@ class Ids {
   std::uint32_t acquire(const std::string& name) {
     const auto [entry, added] = ids_.try_emplace(name);
     if (!added) return entry->second;
-    if (free_.empty()) {
-      free_.push_back(names_.size());
-      names_.emplace_back();
-    }
+    if (free_.empty()) free_.push_back(names_.size());
     entry->second = free_.back();
     free_.pop_back();
-    names_[entry->second] = &entry->first;
+    at_growing(names_, entry->second) = &entry->first;
     return entry->second;
   }
 

@@ -13,22 +13,21 @@
 
 namespace ecache::core {
 
-template <class Item>
-struct LruItem {
-  std::any key;
-  std::size_t hash = 0, bytes = 0;
-  std::optional<typename std::list<std::shared_ptr<Item>>::iterator> place;  // While it is in the list.
-};
-
-template <class Item>
 class Lru {
  public:
+  // The base of whatever is kept.
+  struct Item {
+    std::any key;
+    std::size_t hash = 0, bytes = 0;
+    std::optional<std::list<std::shared_ptr<Item>>::iterator> place{};  // While it is in the list.
+  };
+
   // The hash only picks a bucket. Keys are compared whole (PROMISE-KEYS).
-  template <class Key>
-  std::shared_ptr<Item> find(const Key& key, std::size_t hash) const {
+  template <class Derived, class Key>
+  std::shared_ptr<Derived> find(const Key& key, std::size_t hash) const {
     for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
       const Key* other = std::any_cast<Key>(&at->second->key);
-      if (other != nullptr && *other == key) return **at->second->place;
+      if (other != nullptr && *other == key) return std::static_pointer_cast<Derived>(*at->second->place.value());
     }
     return nullptr;
   }

@@ -13,11 +13,7 @@ class Stamps {
   Revision latest() const { return latest_; }
   bool operator==(const Stamps& other) const { return latest_ == other.latest_; }  // Enough for a Map to see none.
 
-  void stamp(std::size_t block, Revision now) {
-    std::vector<Revision>& blocks = blocks_.edit();
-    if (block >= blocks.size()) blocks.resize(block + 1);
-    blocks[block] = latest_ = now;
-  }
+  void stamp(std::size_t block, Revision now) { at_growing(blocks_.edit(), block) = latest_ = now; }
   void stamp_all(std::size_t blocks, Revision now) { blocks_.edit().assign(blocks, latest_ = now); }
 
   // Calls `visit` with each block whose stamp is later than `since`.
