@@ -38,6 +38,8 @@ struct PodBase {
   bool operator==(const PodBase&) const = default;
 };
 
+inline constexpr int kMaxScore = 32767;  // For the total of a feasible node. The least is 0.
+
 // The lowest and highest raw score among the feasible nodes.
 struct Range {
   int low = std::numeric_limits<int>::max();

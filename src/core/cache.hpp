@@ -78,7 +78,8 @@ class Cache {
     for (const EntryPtr& input : ranking->inputs) leased.push_back(input.get());
     leased.push_back(ranking.get());
 
-    for (;; mutex_.wait(mutex_.signals())) {
+    for (bool first = true;; first = false) {
+      if (!first) mutex_.wait(mutex_.signals());  // For a release, and then all is judged anew.
       Snapshot<Sync> state = store_.snapshot();
       const auto is_stale = [&](const Entry* entry) { return entry->table.read()->is_stale(*state); };
       const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->readers > 0 && is_stale(of)); };
@@ -113,22 +114,31 @@ class Cache {
   struct Finder {
     const Options& options;
     Lru& kept;
-    bool keep;
+    bool class_is_kept;
     std::vector<EntryPtr> found{};
 
-    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used.
     template <class Key>
     const auto& need(const Key& key, bool always_keep, const auto& make) {
       const std::size_t hash = hash_of(key) & options.hash_mask;
       EntryPtr entry = kept.find<Entry>(key, hash);
-      if (!entry) {
-        entry = std::make_shared<Entry>(key, hash, make);
-        if (always_keep || keep || (options.cache && kept.note_seen(hash))) kept.add(entry);
-      }
+      if (!entry) entry = std::make_shared<Entry>(key, hash, make);
+      return static_cast<const typename decltype(make(key))::element_type&>(use(entry, always_keep));
+    }
+
+    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used
+    // again: their class is kept, or their key has been seen before (CACHE-ADMIT).
+    const Table& use(const EntryPtr& entry, bool always_keep) {
+      const bool is_new = !entry->place;
+      if (is_new && (always_keep || class_is_kept || is_seen_again(options, kept, entry->hash))) kept.add(entry);
       if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
-      return static_cast<const typename decltype(make(key))::element_type&>(*entry->address);
+      return *entry->address;
     }
   };
+
+  // It also notes that the hash has now been seen.
+  static bool is_seen_again(const Options& options, Lru& kept, std::size_t hash) {
+    return options.cache && kept.note_seen(hash);
+  }
 
   EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
     const std::size_t hash = key.keys->hash() & options_.hash_mask;
@@ -137,11 +147,12 @@ class Cache {
       ++data.stats.hits;
     } else {
       ++data.stats.classes;
-      Finder tables{options_, data.kept, options_.cache && (repeats || data.kept.note_seen(hash))};
+      Finder tables{options_, data.kept, (repeats && options_.cache) || is_seen_again(options_, data.kept, hash)};
       ranking = std::make_shared<Entry>(key, hash, [&](const auto& held) { return make_ranking(*held.keys, tables); });
       ranking->inputs = std::move(tables.found);
-      if (tables.keep) data.kept.add(ranking);
+      if (tables.class_is_kept) data.kept.add(ranking);
     }
+    // Inputs come before their users in the list, so in this order each table is newer than all that need it.
     data.kept.touch(*ranking);
     for (const EntryPtr& input : std::views::reverse(ranking->inputs)) data.kept.touch(*input);
     return ranking;

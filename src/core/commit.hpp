@@ -25,7 +25,9 @@ bool choice_is_valid(const Keys<Profile>& keys, const auto& pod, Slot node, cons
   bool valid = keys_are_current(keys, pod, then.revision, now);
   keys.each_filter([&]<class Rule>(const auto& key) {
     if constexpr (TallyRule<Rule>) {
-      // A change on any node can close this one's domain, and to find out if it did would take a scan (COMMIT-TALLY).
+      // A change on any node can close this one's domain, and to find out if it did would take a scan. So nothing may
+      // have changed that decides which nodes are present, their domains, their eligibility or their counts
+      // (COMMIT-TALLY).
       valid = valid && !now.changed_since(then.revision, tally_reads<Rule>(key));
     } else {
       valid = valid && !call<&Rule::refuses>(key, now, node);

@@ -62,6 +62,7 @@ class Editor<List<Facets...>> {
   void set(const typename F::Key& key, const typename F::Value& value, Direction direction = kChanged) {
     static_assert(!F::kTopical, "a topical facet is changed with update(), which names the topics");
     if (get<F>(key) == value) return;
+    if (direction == kSame) core::fatal("set() is given kSame with a value that differs, so no rule would see it");
     update<F>(key, [&](typename F::Value& stored) {
       stored = value;
       return direction;

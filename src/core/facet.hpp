@@ -25,6 +25,8 @@ using Topic = std::uint32_t;
 inline constexpr Topic kAnyTopic = 0;
 inline Topic topic_of(std::size_t hash) { return static_cast<Topic>(hash ^ (hash >> 32U)) | 1U; }
 
+// A facet's Key only says which node or object is meant. It has nothing to do with a rule's key.
+
 // A value for each node. Each change to a topical one names its topics, and a rule may follow only some (INV-TOPIC).
 template <class V, bool Topical = false>
 struct NodeFacet {

@@ -5,6 +5,10 @@
 // - A class is in exactly one place: the active queue, the queue for the next pass, with one worker, or parked.
 // - Every pod's keys, and every parked class's refusal, hold at the queue's revision. This is why no wake-up is lost:
 //   each change is either still ahead of the queue, and will meet the class's watch, or behind it, where park() looks.
+//
+// Work goes in passes, so that events which keep waking an old, hopeless class cannot starve those behind it. In one
+// pass a class is tried when its turn comes, and once more if an event wakes it. A further wake-up waits for the next
+// pass.
 #pragma once
 
 #include <map>
@@ -49,10 +53,11 @@ class Queue {
 
   // Wakes the classes that a change could help (QUEUE-WAKE), and files again the pods that changed, or whose keys read
   // something that did (INV-REKEY).
-  void catch_up(const State& state, const Backlog<Profile>& backlog) {
+  void take_in(const State& state, const Backlog<Profile>& backlog) {
     std::vector<Class*> woken;
     std::vector<std::uint32_t> to_rekey;
     for (const Change& change : backlog.changes) {
+      // Whoever is taken from a list of watchers has ceased to watch.
       if (!change.per_node) keyed_.take(change, to_rekey);
       // Of a node that is absent, all that matters is that it left.
       const bool matters = !change.per_node || change.facet == read_of<Present>().facet || state.present(change.node);
@@ -72,7 +77,7 @@ class Queue {
   // Hands out the first pod of the first class. The class stays out until the attempt ends, so it fails once however
   // many workers there are (PROMISE-FAILURE).
   std::optional<Attempt> pop() {
-    // An event wakes a class at most once in a pass, so two attempts a pod are enough to reach every class.
+    // A pass also ends after two attempts for each pod that it began with, or endless arrivals would prolong it.
     if (active_.empty() || attempts_left_ == 0) {
       for (const auto& [position, of] : next_pass_) of->queue = &active_;
       active_.merge(next_pass_);

@@ -19,7 +19,6 @@ namespace ecache::core {
 
 using Reasons = std::uint64_t;  // A bit for each reason that a filter has to refuse a node.
 inline constexpr Reasons kAllReasons = ~Reasons{0};
-inline constexpr int kMaxScore = 32767;
 
 // One filter, for one class. It reads its tables, and evaluates no rule on a node. binding/ makes these from the rules.
 struct Filter {

@@ -7,29 +7,43 @@
 // that parameter is the rule's declaration of what it reads (PROMISE-READS). Every member is static, and every function
 // pure.
 //
-//   A profile   Pod, Facets, Filters, Scores, move(edit, slot, before, after)
-//     optional    Reservation, with reserve(edit, pod, slot) and release(edit, reservation)
-//   Any rule    kName, Key, key(pod) or key(pod, View<cluster facets>)
-//   A filter    kReasons or reason(key, bit)
-//     optional    kJoinsPrevious; Narrow, a List of Grew<F> and Shrank<F>; narrows(key), if not for every key
-//   A score     kWeight
-//     optional    normalise(raw, Range)
+// A profile
+//   Pod, Facets, Filters, Scores       A type derived from PodBase, and three Lists.
+//   move(edit, slot, before, after)    Updates the facets when, on that node, one shared_ptr<const Pod> becomes
+//   another.
+//                                      `before` is null for a pod that arrives, and `after` for one that leaves.
+//   Reservation (optional)             What a commit chooses besides the node, such as volumes, with
+//                                      reserve(edit, pod, slot) and release(edit, reservation).
+// Any rule
+//   kName, Key                         A Key has ==, and a std::hash or a function hash_value(key) beside it.
+//   key(pod), key(pod, View)           The view has only cluster facets.
+// A filter
+//   kReasons, or reason(key, bit)      The text for each of its reasons.
+//   kJoinsPrevious (optional)          It also reports on the nodes that the filter before it refused.
+//   Narrow (optional)                  A List of Grew<F> and Shrank<F>, for a tally rule, which has no View of its own
+//   to narrows(key) (optional)            put them in, or for a rule whose promise is true only for some keys.
+// A score
+//   kWeight                            Its points are multiplied by this, and are usually 0 to 100.
+//   normalise(raw, Range) (optional)   Makes points of a raw score, given the range among the feasible nodes.
 //
-// A local rule judges a node by that node. key() gives an optional Key, which is empty if the rule abstains.
-//   A filter    refuses(key, View): a bool, or a bit for each reason
-//   A score     score(key, View): an integer
-//     optional    topics(key), for either
+// A local rule judges a node by that node. Its key() gives an optional Key, which is empty if the rule abstains.
+//   refuses(key, View)                 For a filter: a bool, or a bit for each reason.
+//   score(key, View)                   For a score: an integer.
+//   topics(key) (optional)             The only topics, of topical facets, that can change the result.
 //
-// A tally rule judges a node by the sums over its domains. Its Key is a vector of terms, each with the members `tally`
-// and `topology`, and it abstains with none.
-//   The rule    Tally; figure(term, totals), which is all that the term needs to judge a node. `totals` has nodes(),
-//               domains(), occupied_domains(), least(), all_terms_empty() and, for a score, feasible_domains().
-//   A filter    refuses(figure, Place)
-//   A score     score(figure, Place), which is summed over the terms; raw(terms, sum)
-//   Its Tally   Key, Topology, count(key, View<node facets>)
-//     optional    topics(key); Index, a facet that lists by topic the nodes whose count may not be 0;
-//                 Eligibility, which an Index needs: a type with Key, key_in(tally's key) and refuses(key, View)
-//   Its Topology  Key, domain(key, View<node facets>)
+// A tally rule judges a node by sums over its domains. Its Key is a vector of terms, one for each sum, and it abstains
+// with none. A term is a struct with a Tally::Key named `tally`, a Topology::Key named `topology`, and whatever else.
+//   Tally                              A type with Key, Topology, and count(key, View of node facets): an int or int64.
+//     topics(key) (optional)           As above.
+//     Index (optional)                 An IndexFacet. Outside the nodes that it lists for those topics, all counts are
+//     0. Eligibility (optional)           A type with Key, key_in(the tally's key) and refuses(key, View). An Index
+//     needs it. Topology                         A type with Key, and domain(key, View of node facets).
+//   figure(term, totals)               Whatever the term needs to judge a node: its own limit, say, plus
+//   totals.least().
+//                                      `totals` has nodes(), domains(), occupied_domains(), least(), all_terms_empty()
+//                                      and, for a score, feasible_domains().
+//   refuses(figure, Place)             For a filter.
+//   score(figure, Place), raw(terms, sum)  For a score: a double for each term, and the int that their sum stands for.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
 // names them too, and the two must agree:
@@ -52,7 +66,7 @@ using core::View;
 
 // Where a topology puts a node, if anywhere. A node may be put in a domain although it lacks the label for one.
 struct Domain {
-  std::optional<std::string_view> name{};
+  std::optional<std::string_view> name{};  // It is not copied, so it must point into the facet and not at a local.
   bool labelled = true;
 
   bool operator==(const Domain&) const = default;
@@ -107,6 +121,7 @@ template <class T, Role Is>
 constexpr bool check_optional_members() {
   // The likeliest slips are caught even where kOptional is forgotten too.
   ECACHE_MISSPELT(normalize, normalise);
+  ECACHE_MISSPELT(normalised, normalise);
   ECACHE_MISSPELT(topic, topics);
   ECACHE_MISSPELT(narrow, narrows);
   ECACHE_MISSPELT(kJoinPrevious, kJoinsPrevious);
@@ -143,20 +158,21 @@ constexpr bool check_rule() {
   ECACHE_NEEDS(key);
   static_assert(std::equality_comparable<typename T::Key>, "Key has no ==");
   static_assert(ViewOf<&T::key>::kOnlyCluster, "key reads only the pod and cluster facets");
-  if constexpr (Is == Role::kScore) ECACHE_NEEDS(kWeight);
+  if constexpr (Is == Role::kScore)
+    static_assert(requires { requires T::kWeight <= kMaxScore / 100; }, "kWeight is missing or over 327");
   static_assert(Is != Role::kFilter || ECACHE_HAS(kReasons) || ECACHE_HAS(reason), "kReasons or reason is missing");
   if constexpr (TallyRule<T>) {
     static_assert(check_tally<typename T::Tally>());
   } else {
     if constexpr (Is == Role::kFilter) ECACHE_NEEDS(refuses);
     if constexpr (Is == Role::kScore) ECACHE_NEEDS(score);
+    static_assert(std::is_integral_v<ResultOf<T>>, "refuses and score must return a bool or an integer");
   }
   return true;
 }
 
 template <Role Is, class... Rules>
 constexpr bool check_rules(List<Rules...> /*rules*/) {
-  if constexpr (Is == Role::kScore) static_assert((Rules::kWeight + ... + 0) <= 327, "the kWeights add up to over 327");
   return (check_rule<Rules, Is>() && ...);
 }
 

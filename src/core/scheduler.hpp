@@ -91,7 +91,7 @@ class Scheduler {
   // In the order of the queue.
   std::vector<Pending<Pod>> pending() noexcept {
     const Lock lock(mutex_);
-    catch_up();
+    update_queue();
     return work_.read().queue.pending();
   }
 
@@ -114,9 +114,9 @@ class Scheduler {
   };
 
   // The queue's lock makes updates reach the queue in the order in which they were taken (ORD-QUEUE).
-  typename Store::Update catch_up() ECACHE_REQUIRES(mutex_) {
+  typename Store::Update update_queue() ECACHE_REQUIRES(mutex_) {
     typename Store::Update update = store_.take_update();
-    work_.write().queue.catch_up(*update.state, update);
+    work_.write().queue.take_in(*update.state, update);
     return update;
   }
 
@@ -124,7 +124,7 @@ class Scheduler {
   std::optional<Attempt> next_attempt(std::optional<Until> until) {
     const Lock lock(mutex_);
     while (!until || !work_.read().stopped) {
-      const std::uint64_t signals = catch_up().signals;
+      const std::uint64_t signals = update_queue().signals;
       Work& work = work_.write();
       if (std::optional<Attempt> attempt = work.queue.pop()) {
         if (work.queue.has_work()) work.crew.wake_sleepers();
@@ -161,7 +161,7 @@ class Scheduler {
     Work& work = work_.write();
     ++work.attempts;
     if (result.refusal) {
-      work.queue.park(attempt, result.refusal, wake_hints, decided_at, *catch_up().state);
+      work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update_queue().state);
     } else {
       work.queue.requeue(attempt, result.placed());
       if (!result.placed()) ++work.conflicts;

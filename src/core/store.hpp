@@ -64,7 +64,10 @@ class Store {
     return write([&](Data& /*data*/, Edit& edit) { event(edit); });
   }
 
-  // Adds or updates a pod. Naming a node confirms an assumed pod; naming none leaves it assumed (COMMIT-ASSUME).
+  // Adds or updates a pod (COMMIT-ASSUME). One with a new uid is a new pod. Otherwise:
+  //   It names a node                  It counts there, wherever it was. This confirms an assumed pod.
+  //   It names none, and is assumed    It stays where it is assumed.
+  //   It names none, and is not        It is pending.
   Tick put(const PodPtr<Profile>& pod) {
     return write([&](Data& data, Edit& edit) {
       const std::uint32_t id = data.pod_ids.acquire(pod->name);
@@ -167,7 +170,7 @@ class Store {
     }
     if (state.revision != before) data.backlog.by_event = true;
     if (data.backlog.changes.size() > history_) data.backlog = {.changes_lost = true, .by_event = true};
-    if (state.revision != before || !data.untold.empty()) mutex.signal(false);
+    if (state.revision != before || !data.untold.empty()) mutex.signal_one();
     return ++state.tick;
   }
 
@@ -175,7 +178,9 @@ class Store {
   static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node) {
     Record& record = data.pods[id];
     const PodPtr<Profile> none;
-    if ((record.pod && record.node.empty()) || (pod && node.empty())) tell_queue(data, id);
+    const bool was_pending = record.pod && record.node.empty();
+    if (was_pending || (pod && node.empty())) tell_queue(data, id);
+    // On one node, the old pod becomes the new. Between two, it leaves the one and arrives on the other.
     const bool stays = record.node == node;
     if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, none);
     if (!node.empty()) Profile::move(edit, edit.slot(node), stays ? record.pod : none, pod);

@@ -19,9 +19,10 @@ void each_reason(const Ranking& ranking, const State& state, const auto& visit) 
   NodeSet asked = passed;
   for (const auto& filter : ranking.filters) {
     if (!filter->joins_previous) asked = passed;
-    filter->remove_refused(blocks, kAllReasons, passed);
+    filter->remove_refused(blocks, kAllReasons, passed);  // The next filter is asked only about those that are left.
     NodeSet others = asked;
-    for (Reasons found = filter->remove_refused(blocks, kAllReasons, others); found != 0; found &= found - 1) {
+    Reasons found = filter->remove_refused(blocks, kAllReasons, others);  // Which reasons it has at all,
+    for (; found != 0; found &= found - 1) {                              // and then, for each, on which nodes.
       const int bit = std::countr_zero(found);
       others = asked;
       filter->remove_refused(blocks, Reasons{1} << bit, others);

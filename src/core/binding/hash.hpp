@@ -27,6 +27,7 @@ std::size_t hash_of(const T& value) {
     for (const auto& item : value) hash = mix(hash + 1, hash_of(item));
     return hash;
   } else {
+    static_assert(requires { hash_value(value); }, "a key needs a std::hash, or a function hash_value(key) beside it");
     return hash_value(value);
   }
 }

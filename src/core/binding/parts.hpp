@@ -35,7 +35,7 @@ struct Bound {
   Bound(const auto& own, auto& tables) : key(own), values(need_results<Rule>(own, false, tables).values) {}
 
   static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
-  const auto& reasons(std::size_t b) const { return values[b]; }
+  const auto& reasons() const { return values; }
   const auto& raw_scores(std::size_t b) const { return values[b]; }
   Reads reads() const { return reads_of<Rule>(key); }
 
@@ -80,8 +80,9 @@ struct Bound<Rule> {
     }
   }
 
-  // A node has the reasons of the first term that refuses it.
-  Block<std::uint8_t> reasons(std::size_t b) const {
+  // The reasons in a block. A node has those of the first term that refuses it.
+  const Bound& reasons() const { return *this; }
+  Block<std::uint8_t> operator[](std::size_t b) const {
     Block<std::uint8_t> reasons{};
     each_place(b, [&](std::size_t i, const Figure& figure, Place<Count> place) {
       const std::uint8_t own = Rule::refuses(figure, place);
@@ -109,6 +110,15 @@ struct Bound<Rule> {
   std::vector<std::vector<Count>> sums;  // By term and domain, unless each node is alone.
 };
 
+// reasons[b] gives the reasons in a block.
+[[gnu::noinline]] Reasons remove_in_blocks(const auto& reasons, const Blocks& blocks, Reasons which, NodeSet& nodes) {
+  Reasons found = 0;
+  vectorised([&] {
+    for (const std::size_t b : blocks) found |= remove_with_reasons(reasons[b], which, nodes[b]);
+  });
+  return found;
+}
+
 template <class Rule>
 struct FilterOf final : Filter {
   FilterOf(const auto& key, auto& tables) : Filter(Rule::kName, lists<Rule>("kJoinsPrevious")), rule(key, tables) {}
@@ -116,10 +126,7 @@ struct FilterOf final : Filter {
   bool update_figures(const State& state) override { return rule.update_figures(state, kEmpty<NodeSet>); }
 
   Reasons remove_refused(const Blocks& blocks, Reasons which, NodeSet& nodes) const override {
-    Reasons found = 0;
-    vectorised([&] {
-      for (const std::size_t b : blocks) found |= remove_with_reasons(rule.reasons(b), which, nodes[b]);
-    });
+    const Reasons found = remove_in_blocks(rule.reasons(), blocks, which, nodes);
     if constexpr (requires { Rule::kReasons; }) {
       if (std::bit_width(found) > std::size(Rule::kReasons)) fatal(name, " gave a reason that its kReasons lacks");
     }

@@ -15,8 +15,6 @@ struct Tag {
 };
 
 template <class Rule>
-using ResultOf = std::invoke_result_t<decltype(kJudge<Rule>), typename Rule::Key, ViewOf<kJudge<Rule>>>;
-template <class Rule>
 using ValueOf = std::conditional_t<std::is_same_v<ResultOf<Rule>, bool>, std::uint8_t, ResultOf<Rule>>;
 
 template <class Rule>

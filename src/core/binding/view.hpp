@@ -103,6 +103,9 @@ inline constexpr auto kJudge = [] {
   if constexpr (requires { &Rule::count; }) return &Rule::count;
 }();
 
+template <class Rule>
+using ResultOf = std::invoke_result_t<decltype(kJudge<Rule>), typename Rule::Key, ViewOf<kJudge<Rule>>>;
+
 template <auto Function>
 auto call(const auto& key, const State& state, Slot node, Reads* objects = nullptr) {
   if constexpr (requires { Function(key); }) return Function(key);

@@ -14,7 +14,12 @@
 
 namespace ecache::core {
 
-// Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker holds a snapshot.
+struct Counted {
+  virtual ~Counted() = default;
+  std::size_t owners = 1;
+};
+
+// Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker has a snapshot.
 template <class T>
 class Cow {
  public:
@@ -30,23 +35,23 @@ class Cow {
     if (box_ != nullptr && --box_->owners == 0) delete box_;
   }
 
-  const T& operator*() const { return box_ != nullptr ? box_->value : kEmpty<T>; }
+  const T& operator*() const { return box_ != nullptr ? static_cast<const Box*>(box_)->value : kEmpty<T>; }
   const T* operator->() const { return &**this; }
 
   T& edit() {
-    if (box_ == nullptr || box_->owners > 1) *this = Cow(new Box{1, **this});
-    return box_->value;
+    if (box_ == nullptr || box_->owners > 1) *this = Cow(new Box(**this));
+    return static_cast<Box*>(box_)->value;
   }
 
  private:
-  struct Box {
-    std::size_t owners;
+  struct Box final : Counted {
+    explicit Box(const T& original) : value(original) {}  // NOLINT(modernize-pass-by-value): a block is large.
     T value;
   };
 
   explicit Cow(Box* box) : box_(box) {}
 
-  Box* box_ = nullptr;
+  Counted* box_ = nullptr;  // So only the code that edits a T need know how to destroy one, which spares the compiler.
 };
 
 // A value per node, empty until edited.

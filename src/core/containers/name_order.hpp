@@ -26,7 +26,7 @@ class NameOrder : public Table {
       const auto place = few ? std::ranges::lower_bound(nodes, name(node), {}, name) : nodes.end();
       if (state.present(node)) nodes.insert(place, node);
     }
-    if (!few) std::ranges::stable_sort(nodes, {}, name);
+    if (!few && !std::ranges::is_sorted(nodes, {}, name)) std::ranges::sort(nodes, {}, name);
     ranks.resize(state.blocks());
     for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) ranks(nodes[rank]) = rank;
     stamps_.stamp_all(state.blocks(), state.revision);

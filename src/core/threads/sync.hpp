@@ -52,10 +52,13 @@ class ECACHE_LOCKING(capability("mutex")) Mutex {
   void unlock() ECACHE_LOCKING(release_capability()) ECACHE_LOCKING(no_thread_safety_analysis) { mutex_.unlock(); }
 
   std::uint64_t signals() const ECACHE_REQUIRES(this) { return signals_.read(); }
-  void signal(bool everyone = true) ECACHE_REQUIRES(this) {
+  void signal_one() ECACHE_REQUIRES(this) {
     ++signals_.write();
-    if (everyone) return condition_.notify_all();
     condition_.notify_one();
+  }
+  void signal() ECACHE_REQUIRES(this) {
+    ++signals_.write();
+    condition_.notify_all();
   }
 
   // Gives up the lock until there have been more signals than `seen`. Both sides have the lock, so no signal can fall
