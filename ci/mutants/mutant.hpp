@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <optional>  // For a lock that may be left out.
 
 inline const int kMutant = std::getenv("ECACHE_MUTANT") == nullptr ? 0 : std::atoi(std::getenv("ECACHE_MUTANT"));
 

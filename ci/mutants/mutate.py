@@ -22,7 +22,7 @@ JOBS = len(os.sched_getaffinity(0))
 @dataclass(frozen=True)
 class Checker:
     program: str  # PRESET/TARGET to build first, if any.
-    command: str  # Run in the copy. {file} is the mutant's, and {test} is part of a test's name, or nothing.
+    command: str  # Run in the copy. {test} is part of a test's name, or nothing.
     failure: str  # What it prints when it finds a fault. Any other failure is no catch.
 
 
@@ -42,7 +42,9 @@ CHECKERS = {
     "serve": Checker("check/ecache", "ECACHE=build/check/ecache PYTHONPATH=ci/kube:stress/live "
                      "python3 proptests/serve/serve_test.py --failfast -k '*{test}*'",
                      r"^(?:FAIL|ERROR): (test_\w+)"),
-    "compile-fail": Checker("", "clang++-19 -std=c++20 -fsyntax-only -w -Isrc -xc++ {file}", r"(kDeclared<[\w:]+>)"),
+    "compile-fail": Checker("", "clang++-19 -std=c++20 -fsyntax-only -w -Isrc -include rules/profile.hpp -xc++ - "
+                            "<<< 'static_assert(ecache::core::check_profile<ecache::kube::Profile>());'",
+                            r"(kDeclared<[\w:]+>)|core/rule\.hpp:.*static assertion failed.*: (.+)"),
 }
 
 
@@ -120,21 +122,20 @@ def build(checkers: set[str]) -> None:
             raise SystemExit(f"{run.output}\nThe build failed.")
 
 
-def time_limit(checker: str) -> float:
-    """Checks that the checker passes with no mutant chosen, and returns how long a run must take to be a hang."""
-    start, log = time.monotonic(), LOGS / f"{checker}.log"
-    run = execute(CHECKERS[checker].command.format(file="src/rules/profile.hpp", test=""), log, 1800)
+def time_limit(checker: str, test: str) -> float:
+    """Checks that the test passes with no mutant chosen, and returns how long a run must take to be a hang."""
+    start, log = time.monotonic(), LOGS / f"clean.{checker}.{test.replace('/', '.')}.log"
+    run = execute(CHECKERS[checker].command.format(test=test), log, 1800)
     if run.status != 0:
-        raise SystemExit(f"{run.output}\nWith no mutant, {checker} fails.")
-    seconds = time.monotonic() - start
-    say(f"With no mutant, {checker} passes in {seconds:.0f} s.")
-    return 120 + 5 * seconds
+        raise SystemExit(f"{run.output}\nWith no mutant, {checker}:{test} fails.")
+    return 120 + 5 * (time.monotonic() - start)
 
 
-def trial(mutant: Mutant, checker: str, seconds: float) -> tuple[bool, str]:
+def trial(mutant: Mutant, checker: str, limits: dict[tuple[str, str], float]) -> tuple[bool, str]:
     start, log = time.monotonic(), LOGS / f"{mutant.name}.{checker}.log"
-    command = CHECKERS[checker].command.format(file=mutant.file, test=mutant.tests()[checker])
-    run = execute(command, log, seconds, 0 if mutant.recompile else mutant.number)
+    test = mutant.tests()[checker]
+    command = CHECKERS[checker].command.format(test=test)
+    run = execute(command, log, limits[checker, test], 0 if mutant.recompile else mutant.number)
     caught, how = judge(run, CHECKERS[checker].failure, mutant.hang)
     say(f"{'ok' if caught else 'MISSED':6} {time.monotonic() - start:5.1f} s  {mutant.name}, {checker}: {how}")
     return caught, how
@@ -151,19 +152,20 @@ def main(wanted: list[str]) -> int:
     if not trials:
         raise SystemExit("These files have no mutants.")
     trials.sort(key=lambda pair: (pair[0].recompile, pair[0].file))
-    checkers = {checker for _, checker in trials}
+    tests = sorted({(checker, mutant.tests()[checker]) for mutant, checker in trials})
 
     LOGS.mkdir(parents=True, exist_ok=True)
     say(f"Building for {len(trials)} trials. The logs are in {LOGS}.")
     copy_sources(mutants)
-    build(checkers)
+    build({checker for checker, _ in tests})
+    say(f"Running {len(tests)} tests with no mutant.")
     with ThreadPoolExecutor(JOBS) as pool:
-        limits = dict(zip(checkers, pool.map(time_limit, checkers)))
-        results = list(pool.map(lambda t: trial(t[0], t[1], limits[t[1]]), (t for t in trials if not t[0].recompile)))
+        limits = dict(zip(tests, pool.map(lambda test: time_limit(*test), tests)))
+        results = list(pool.map(lambda t: trial(t[0], t[1], limits), (t for t in trials if not t[0].recompile)))
     for mutant, checker in trials[len(results):]:
         copy_sources(mutants, mutant)
         build({checker})
-        results.append(trial(mutant, checker, limits[checker]))
+        results.append(trial(mutant, checker, limits))
 
     print("\n| File | Mutant | IDs | Checker | Caught by |\n|---|---|---|---|---|")
     for (mutant, checker), (caught, how) in zip(trials, results):

@@ -36,6 +36,18 @@ class Stage(unittest.TestCase):
         self.assertEqual(woven("a = a;", ("«a»;", "b"), ("a = a;", "")),
                          "{ if (::is_mutant(2)) {  } else { a = (::is_mutant(1) ? (b) : (a)); } }")
 
+    def test_a_lock_can_only_be_left_out(self) -> None:
+        lock = "const Lock lock(m);"
+        self.assertEqual(woven(lock, (lock, "")),
+                         f"std::optional<decltype(Lock(m))> lock; if (!::is_mutant(1)) lock.emplace(m); /*{lock}*/")
+        self.assertRaises(SystemExit, woven, lock, (lock, "const Lock lock(other);"))
+
+    def test_the_compiler_must_give_the_contracts_reason(self) -> None:
+        for error, caught in (("because 'kDeclared<Usage>' evaluated to false", True),
+                              ("core/rule.hpp:1:1: error: static assertion failed: Key has no ==", True),
+                              ("error: expected ';'", False)):
+            self.assertEqual(judge(Run(1, error), CHECKERS["compile-fail"].failure)[0], caught)
+
     def test_a_text_must_occur_once(self) -> None:
         for find in ("a", "b"):
             self.assertRaises(SystemExit, woven, "a = a;", (find, "c"))

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-DECLARATION = re.compile(r"(?:const )?([A-Z]\w*) (\w+)(?:\((.*)\))?;")
+LOCK = re.compile(r"const (\S+) lock\((.+)\);")
 STATEMENT = re.compile(r";\s*}?$")
 
 
@@ -45,8 +45,11 @@ def load(folder: Path) -> list[Mutant]:
 def switch(mutant: Mutant, old: str) -> tuple[str, str]:
     """What to put before and after the old text, so that the mutant's text runs in its place when it is chosen."""
     chosen = f"::is_mutant({mutant.number})"
-    if (was := DECLARATION.fullmatch(old)) and (now := DECLARATION.fullmatch(mutant.replace)):
-        return f"{was[1]} {was[2]} = {chosen} ? {was[1]}({now[3] or ''}) : {was[1]}({was[3] or ''}); /*", "*/"
+    if lock := LOCK.fullmatch(old):
+        # A lock lasts to the end of its scope, so it cannot be put inside an `if`.
+        if mutant.replace:
+            raise SystemExit(f"{mutant.name}: a lock can only be left out")
+        return f"std::optional<decltype({lock[1]}({lock[2]}))> lock; if (!{chosen}) lock.emplace({lock[2]}); /*", "*/"
     if STATEMENT.search(old):
         return f"{{ if ({chosen}) {{ {mutant.replace} }} else {{ ", " } }"
     return f"({chosen} ? ({mutant.replace}) : (", "))"

@@ -90,7 +90,7 @@ void exactness(const rc::Gen<Event>& events, const rc::Gen<typename Profile::Pod
   const auto story = *stories<Profile>(events, pods, probes).as("story");
   const std::pair<const char*, Options> setups[] = {{"the defaults", {}},
                                                     {"a tiny budget", {.budget = 4096}},
-                                                    {"a tiny journal", {.history = 1}},
+                                                    {"a tiny history", {.history = 1}},
                                                     {"a constant hash", {.hash_mask = 0}}};
   for (const auto& [setup, options] : setups) {
     Scheduler<Profile> cached(options), fresh({.cache = false, .budget = 0});

@@ -130,7 +130,7 @@ std::optional<Lockstep::Result> Lockstep::step(Race* race) {
     if (result->placed() && race == nullptr && !disturbed_)
       require_equal(name, first_that_fits(model_), "QUEUE-ORDER: the next pod", "");
   } else {
-    require(race != nullptr && race->in_time, "an attempt was spoiled by nothing");
+    require(race != nullptr && race->in_time, "an attempt had a conflict with nothing");
   }
 
   busy_ = result.has_value();

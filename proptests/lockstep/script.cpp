@@ -146,7 +146,7 @@ Input event_in(const std::string& text) {
 }
 
 std::string in_words(const Lockstep::Result& result) {
-  const std::string failure = result.refusal ? "refused" : "spoiled";
+  const std::string failure = result.refusal ? "refused" : "conflict";
   return result.pod->name.substr(result.pod->name.find('/') + 1) + ':' + (result.placed() ? result.node : failure);
 }
 

@@ -22,7 +22,7 @@ class Script : public Lockstep {
   std::string fits(std::string_view pod, Race* race = nullptr);
   // How many evaluations it takes to find that out.
   std::size_t cost(std::string_view pod);
-  // One attempt: "p:n" if p went to n, "p:refused" or "p:spoiled". Empty if there was none to make.
+  // One attempt: "p:n" if p went to n, "p:refused" or "p:conflict". Empty if there was none to make.
   std::string attempt(Race* race = nullptr);
   // All attempts until the queue is idle, with spaces between them.
   std::string attempts();

@@ -65,7 +65,7 @@ class Machine : public Lockstep {
   void step_racing(const Event& event, std::size_t pick) {
     Race race{as_stored(event), static_cast<int>(pick % 6)};
     const std::optional<Result> result = step(&race);
-    if (result && !result->placed() && !result->refusal) ++reach_["spoiled"];
+    if (result && !result->placed() && !result->refusal) ++reach_["conflict"];
   }
 
   void drain_and_count() {
@@ -104,8 +104,9 @@ class Machine : public Lockstep {
     const Input any = std::next(live().begin(), pick / 16 % live().size())->second;
     cost_of(any);
     require(cost_of(edited(any.event, "/metadata/annotations/note", "new")) == 0, "PROMISE-REUSE: an annotation");
-    static const std::vector<Input> kVisit =
-        parse("Pod x on=x app=web port=80; Node x; Node x zone=a taint=t cpu=1; -Pod x; Pod x on=x app=web port=80; -Pod x; -Node x");
+    static const std::vector<Input> kVisit = parse(
+        "Pod x on=x app=web port=80; Node x; Node x zone=a taint=t cpu=1; -Pod x; Pod x on=x app=web port=80; -Pod x; "
+        "-Node x");
     apply(kVisit[0]);
     const std::size_t tables = cost_of(kVisit[1]);
     for (const Input& change : std::span(kVisit).subspan(2, 4))
@@ -237,7 +238,7 @@ TEST_P(StateMachine, AgreesWithTheModel) {
   for (const auto& [what, count] : reach) std::cout << what << '=' << count << ' ';
   std::cout << '\n';
   if (!fixed) return;
-  for (const char* what : {setting.reaches, "placed",     "parked",         "spoiled",        "forgotten",
+  for (const char* what : {setting.reaches, "placed",     "parked",         "conflict",       "forgotten",
                            "confirmed",     "RULE-HOLD",  "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
                            "RULE-SELECTOR", "RULE-PORTS", "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
                            "RULE-BINDING",  "RULE-ZONE",  "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
@@ -251,7 +252,7 @@ INSTANTIATE_TEST_SUITE_P(With, StateMachine,
                                          Setting{"NoCache", {.cache = false}, false, "placed"},
                                          Setting{"TinyBudget", {.budget = 12'000}, false, "evictions"},
                                          Setting{"ConstantHash", {.hash_mask = 0}, true, "hits"},
-                                         Setting{"TinyJournal", {.history = 2}, false, "hits"}),
+                                         Setting{"TinyHistory", {.history = 2}, false, "hits"}),
                          testing::PrintToStringParamName());
 
 }  // namespace

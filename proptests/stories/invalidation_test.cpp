@@ -25,6 +25,20 @@ TEST(Invalidation, ABindingClosesItsWholeZone) {
   EXPECT_EQ(s.tell("Pod b app=b repels=a on=l").fits("Pod a app=a repels=b"), "n");
 }
 
+// Nodes l and m share a block, and n has the next. INV-DOMAIN
+TEST(Invalidation, ABindingClosesItsZoneInEveryBlock) {
+  Script s("Node l zone=1; Node m zone=2; Node n zone=1");
+  EXPECT_EQ(s.fits("Pod p repels=x"), "l m n");
+  EXPECT_EQ(s.tell("Pod x app=x on=l").fits("Pod p repels=x"), "m");
+}
+
+// A label takes no room, so only the tally can tell the ranking of it. INV-DOMAIN
+TEST(Invalidation, ANewLabelClosesAZoneOfOneNode) {
+  Script s("Node m zone=1; Node n zone=2; Pod x on=m");
+  EXPECT_EQ(s.fits("Pod p repels=x"), "m n");
+  EXPECT_EQ(s.tell("Pod x app=x on=m").fits("Pod p repels=x"), "n");
+}
+
 // The review of k/k 127470. INV-DOMAIN
 TEST(Invalidation, ANodeThatLeavesAZoneOpensIt) {
   for (const auto& [change, open] : {std::pair("Node m", "m n"), {"-Node m", "n"}, {"Node m zone=2", "n"}}) {
@@ -34,7 +48,7 @@ TEST(Invalidation, ANodeThatLeavesAZoneOpensIt) {
   }
 }
 
-// There are more groups of nodes than a tally has vector passes for, in a filter and in a score. INV-DOMAIN INV-FIGURE
+// Many sums change in one catching up, in a filter and in a score. INV-DOMAIN INV-FIGURE
 TEST(Invalidation, ManyZonesCloseAtOnce) {
   Script s("Node spare; Node other; Service s selects=web; Pod y app=web on=spare");
   for (int i = 0; i < 30; ++i) s.tell(fmt::format("Node m{0} zone={0}; Node n{0} zone={0}", i));
@@ -99,6 +113,30 @@ TEST(Invalidation, AFigureReachesEveryBlock) {
   const auto before = score();
   s.tell("Node e image=big");
   EXPECT_GT(score(), before);
+  EXPECT_EQ(s.tell("Pod p image=big").attempts(), "p:a");  // It ties with e, if its block was scored again.
+}
+
+// The emptiest zone gets a pod, which opens the zones of another block. INV-FIGURE
+TEST(Invalidation, AFiltersFigureReachesEveryBlock) {
+  Script s("Node l zone=1; Node m zone=2; Node n zone=3; Pod x app=w on=l; Pod y app=w on=m");
+  EXPECT_EQ(s.fits("Pod p app=w spreads=w"), "n");
+  EXPECT_EQ(s.tell("Pod z app=w on=n").fits("Pod p app=w spreads=w"), "l m n");
+}
+
+// The highest raw score doubles on n, which halves the points of l, in another block. INV-FIGURE
+TEST(Invalidation, ARangeThatMovesReachesEveryBlock) {
+  Script s("Node l zone=1; Node m zone=2; Node n zone=3; Pod x joins=web on=l");
+  s.fits("Pod p app=web");
+  EXPECT_EQ(s.tell("Pod y joins=web on=n; Pod z joins=web on=n; Pod p app=web").attempts(), "p:n");
+}
+
+// The table redoes whole blocks, and must still tell the ranking. INV-BEHIND
+TEST(Invalidation, AChangeLongAgoIsSeen) {
+  Script s("Node m; Node n");
+  EXPECT_EQ(s.fits("Pod p"), "m n");
+  s.tell("Node m cordoned");
+  for (int i = 0; i < 300; ++i) s.tell(fmt::format("Namespace other team={}", i));
+  EXPECT_EQ(s.fits("Pod p"), "n");
 }
 
 // More groups than a byte can number. Each zone has one node, then two, and then one again. INV-DOMAIN

@@ -63,8 +63,13 @@ TEST(Race, AnEventJustBeforeParkingIsNotLost) {
             Outcomes{"p:refused"});
 }
 
+// This wake hint is for growth alone, which has a stamp of its own. QUEUE-PARK
+TEST(Race, ANodeThatJoinsJustBeforeParkingIsNotLost) {
+  EXPECT_EQ(at_every_moment("Pod p", "Node n", racing_attempts), (Outcomes{"p:n", "p:refused p:n"}));
+}
+
 // QUEUE-PARK INV-BEHIND
-TEST(Race, NorIsOneThatTheJournalHasForgotten) {
+TEST(Race, AChangeThatTheQueueHasDroppedIsNotLost) {
   Script s("Node n taint=t; Pod p", {.history = 1});
   s.engine().work(Until::kIdle, [&](const Script::Result& result) {
     if (result.refusal) s.tell("Node n; Namespace a x=1; Namespace b x=1; Namespace c x=1");
@@ -75,43 +80,46 @@ TEST(Race, NorIsOneThatTheJournalHasForgotten) {
 // k/k 73216. PROMISE-WAKE
 TEST(Race, AClaimThatBindsDuringTheAttemptIsSeen) {
   EXPECT_EQ(at_every_moment("Node n; Volume v; Claim c; Pod p claim=c", "Claim c bound=v", racing_attempts),
-            (Outcomes{"p:n", "p:spoiled p:n", "p:refused p:n"}));
+            (Outcomes{"p:n", "p:conflict p:n", "p:refused p:n"}));
 }
 
 // Pod p would go to node m. If the event comes between the decision and the commit, this is what follows.
-struct Spoiler {
+struct Conflict {
   const char *name, *cluster, *event, *attempts;
 };
 
-void PrintTo(const Spoiler& spoiler, std::ostream* out) { *out << spoiler.name; }
+void PrintTo(const Conflict& conflict, std::ostream* out) { *out << conflict.name; }
 
-constexpr auto kSpoilers = std::to_array<Spoiler>({
-    {"PodDeleted", "Pod p", "-Pod p", "p:spoiled"},
-    {"PodEdited", "Pod p", "Pod p cpu=5", "p:spoiled p:refused"},
-    {"PodBoundByAnother", "Pod p", "Pod p on=n", "p:spoiled"},
+constexpr auto kConflicts = std::to_array<Conflict>({
+    {"PodDeleted", "Pod p", "-Pod p", "p:conflict"},
+    {"PodEdited", "Pod p", "Pod p cpu=5", "p:conflict p:refused"},
+    {"PodBoundByAnother", "Pod p", "Pod p on=n", "p:conflict"},
     // k/k 138316
-    {"PodReplaced", "Pod p", "Pod p uid=new", "p:spoiled p:m"},
-    {"KeyGainsARepeller", "Pod p app=web", "Pod x repels=web on=l", "p:spoiled p:n"},
-    {"KeyLosesItsClaim", "Volume v; Claim c bound=v; Pod p claim=c", "-Claim c", "p:spoiled p:refused"},
+    {"PodReplaced", "Pod p", "Pod p uid=new", "p:conflict p:m"},
+    {"KeyGainsARepeller", "Pod p app=web", "Pod x repels=web on=l", "p:conflict p:n"},
+    {"KeyLosesItsClaim", "Volume v; Claim c bound=v; Pod p claim=c", "-Claim c", "p:conflict p:refused"},
     // k/k 66106
     {"VolumeTaken", "StorageClass local; Volume u on=m; Volume v on=n; Claim c; Pod p claim=c", "Volume u on=m for=d",
-     "p:spoiled p:n"},
-    {"NodeDeleted", "Pod p", "-Node m", "p:spoiled p:n"},
-    {"NodeCordoned", "Pod p", "Node m zone=a cordoned", "p:spoiled p:n"},
-    {"NodeFilled", "Pod p", "Pod x cpu=4 on=m", "p:spoiled p:n"},
-    {"RivalOnAnotherNode", "Pod p repels=db", "Pod x app=db on=l", "p:spoiled p:n"},
-    {"RivalOfASecondTerm", "Pod p repels=web repels=db", "Pod x app=db on=l", "p:spoiled p:n"},
-    {"RivalsNodeJoinsTheZone", "Node k zone=c; Pod x app=db on=k; Pod p repels=db", "Node k zone=a", "p:spoiled p:n"},
-    {"PartnersNodeDeleted", "Pod x app=db on=l; Pod p joins=db", "-Node l", "p:spoiled p:refused"},
-    {"EmptyZoneAppears", "Pod x app=w on=m; Pod y app=w on=n; Pod p app=w spreads=w", "Node o zone=c", "p:spoiled p:o"},
+     "p:conflict p:n"},
+    {"NodeDeleted", "Pod p", "-Node m", "p:conflict p:n"},
+    {"NodeCordoned", "Pod p", "Node m zone=a cordoned", "p:conflict p:n"},
+    {"NodeFilled", "Pod p", "Pod x cpu=4 on=m", "p:conflict p:n"},
+    {"RivalOnAnotherNode", "Pod p repels=db", "Pod x app=db on=l", "p:conflict p:n"},
+    {"RivalOfASecondTerm", "Pod p repels=web repels=db", "Pod x app=db on=l", "p:conflict p:n"},
+    {"RivalsNodeJoinsTheZone", "Node k zone=c; Pod x app=db on=k; Pod p repels=db", "Node k zone=a", "p:conflict p:n"},
+    {"PartnersNodeDeleted", "Pod x app=db on=l; Pod p joins=db", "-Node l", "p:conflict p:refused"},
+    {"EmptyZoneAppears", "Pod x app=w on=m; Pod y app=w on=n; Pod p app=w spreads=w", "Node o zone=c",
+     "p:conflict p:o"},
+    {"EmptyZoneBecomesEligible", "Node o zone=c taint=t; Pod x app=w on=m; Pod y app=w on=n; Pod p app=w spreads=w",
+     "Node o zone=c", "p:conflict p:o"},
 });
 
 constexpr std::string_view kZones = "Node l zone=a cordoned; Node m zone=a; Node n zone=b;";
 
-class Commit : public testing::TestWithParam<Spoiler> {};
+class Commit : public testing::TestWithParam<Conflict> {};
 
 // COMMIT-POD COMMIT-KEY COMMIT-NODE COMMIT-TALLY PROMISE-COMMIT
-TEST_P(Commit, IsSpoiled) {
+TEST_P(Commit, HasAConflict) {
   const std::string cluster = std::string(kZones) + GetParam().cluster;
   for (const Options& options : {Options{}, Options{.history = 1}}) {
     EXPECT_TRUE(
@@ -119,10 +127,10 @@ TEST_P(Commit, IsSpoiled) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(By, Commit, testing::ValuesIn(kSpoilers), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(When, Commit, testing::ValuesIn(kConflicts), testing::PrintToStringParamName());
 
 // COMMIT-KEY COMMIT-NODE COMMIT-TALLY
-TEST(Race, AHarmlessEventSpoilsNothing) {
+TEST(Race, AHarmlessEventIsNoConflict) {
   const std::string cluster = std::string(kZones) + "Pod p repels=db";
   for (const char* event :
        {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a cpu=8", "Claim c", "Pod p repels=db"})
@@ -130,14 +138,14 @@ TEST(Race, AHarmlessEventSpoilsNothing) {
 }
 
 // QUEUE-PASS
-TEST(Race, AClassSpoiledTwiceLetsOthersGoFirst) {
+TEST(Race, AClassWithTwoConflictsLetsOthersGoFirst) {
   const auto edited_twice = [](Script& s, Race* race) {
     const std::string first = s.attempt(race);
     Race again{parse_one("Pod p app=b"), race->moment};
     return first + ' ' + racing_attempts(s, &again);
   };
   EXPECT_TRUE(at_every_moment("Node n; Pod p; Pod q cpu=2", "Pod p app=a", edited_twice)
-                  .contains("p:spoiled p:spoiled q:n p:n"));
+                  .contains("p:conflict p:conflict q:n p:n"));
 }
 
 // Runs an attempt with many events at one moment. The model is left behind.
@@ -148,21 +156,21 @@ Outcomes with_burst(const char* cluster, const std::string& events) {
     std::optional<Script::Result> result;
     if (!interrupt(moment, [&] { result = s.engine().step(); }, [&] { s.tell(events); })) return outcomes;
     const bool early = result->committed < s.engine().forget("", "") - 1;
-    if (!result->placed() || !early) outcomes.insert(result->placed() ? result->node : "spoiled");
+    if (!result->placed() || !early) outcomes.insert(result->placed() ? result->node : "conflict");
   }
 }
 
 // The new node takes the number of the old one. COMMIT-NODE
 TEST(Race, ANodeReplacedByAnotherIsNotBoundTo) {
-  EXPECT_EQ(with_burst("Node m; Pod p", "-Node m; Node n"), (Outcomes{"n", "spoiled"}));
+  EXPECT_EQ(with_burst("Node m; Pod p", "-Node m; Node n"), (Outcomes{"n", "conflict"}));
 }
 
 // COMMIT-TALLY
-TEST(Race, OnlyWhatATallyReadsSpoilsIt) {
+TEST(Race, ATallyConflictsOnlyWithWhatItReads) {
   std::string events;
   for (int i = 0; i < 300; ++i) events += "Claim c" + std::to_string(i) + ';';
   EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events), Outcomes{"m"});
-  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", "Node m zone=a disk=ssd"), (Outcomes{"m", "spoiled"}));
+  EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", "Node m zone=a disk=ssd"), (Outcomes{"m", "conflict"}));
   EXPECT_EQ(with_burst("Node m zone=a; Pod p", "Node m zone=a disk=ssd"), Outcomes{"m"});
 }
 

@@ -71,7 +71,7 @@ inline const std::vector<Scenario> kScenarios{
      .after = [](World& w) { w.note(w.stats().evictions > 0 ? "evicted" : "kept"); },
      .outcomes = {"- b1 evicted"}},
     // INV-BEHIND ORD-PIN
-    {.name = "ReaderFallsBehindJournal", .options = {.history = 1},
+    {.name = "ReaderFallsBehind", .options = {.history = 1},
      .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.ask(loner("p")); },
      .threads = {ask_as_loner, [](World& w) { w.node("a", 2), w.node("b", 2), w.node("b", 3), w.node("b", 4); }},
      .after = ask_as_loner,
@@ -136,8 +136,8 @@ inline const std::vector<Scenario> kScenarios{
      .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.put(loner("x", "b")), w.hide("b"), w.put(loner("p")); },
      .threads = {step, [](World& w) { w.node("b", 1); }},
      .outcomes = {"p@a", "p@"}},
-    // COMMIT-TALLY INV-BEHIND. The same, but the journal no longer says so.
-    {.name = "CommitFallsBehindJournal", .options = {.history = 1},
+    // COMMIT-TALLY INV-BEHIND. A loner joins the zone, and the list of changes is dropped. The stamps still say so.
+    {.name = "CommitFallsBehind", .options = {.history = 1},
      .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.put(loner("p")); },
      .threads = {step, [](World& w) { w.put(loner("x", "b")), w.extra("x", 1), w.extra("x", 2), w.extra("x", 3); }},
      .outcomes = {"p@a", "p@"}},
@@ -158,7 +158,7 @@ inline const std::vector<Scenario> kScenarios{
      .threads = {step, [](World& w) { w.remove("x"), w.pending(); }},
      .outcomes = {"p@a"}},
     // QUEUE-PARK INV-BEHIND
-    {.name = "ParkingFallsBehindJournal", .options = {.history = 1},
+    {.name = "ParkingFallsBehind", .options = {.history = 1},
      .before = full_and_pod,
      .threads = {step, [](World& w) { w.remove("x"), w.extra("x", 1), w.extra("x", 2), w.extra("x", 3); }},
      .outcomes = {"p@a"}},

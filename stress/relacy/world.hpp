@@ -149,8 +149,8 @@ class World {
 
   void attempted(Moment called, const Core::Result& result) {
     record(called, result.decided, false, [result](toy::Model& model) {
-      const bool spoiled = !result.placed() && !result.refusal;
-      return spoiled || best_of(model.scores(*result.pod)) == result.node ? "" : "a wrong choice or refusal";
+      const bool conflict = !result.placed() && !result.refusal;
+      return conflict || best_of(model.scores(*result.pod)) == result.node ? "" : "a wrong choice or refusal";
     });
     if (!result.placed()) return;
     ++bindings_;

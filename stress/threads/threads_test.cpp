@@ -28,7 +28,7 @@ std::string replay_command(std::uint64_t seed) {
          " --gtest_filter=Threads.AgreeWithTheModel";
 }
 
-// Room for a class or a few, sometimes with a journal that most readers fall behind, or with every hash alike.
+// Room for a class or a few, sometimes with a history that the queue often overruns, or with every hash alike.
 Options options_for(std::uint64_t seed) {
   return {.budget = std::array{16'000U, 24'000U, 40'000U}[seed % 3],
           .history = std::array{1024U, 1U, 1024U, 8U}[seed % 4],
@@ -36,7 +36,7 @@ Options options_for(std::uint64_t seed) {
 }
 
 struct Counts {
-  std::size_t operations = 0;  // Events, forgets, verdicts and attempts that were not spoiled.
+  std::size_t operations = 0;  // Events, forgets, verdicts and attempts that had no conflict.
   std::size_t overlaps = 0;    // Verdicts with a write's return inside their call.
   std::size_t verdicts = 0, bindings = 0, refusals = 0, forgets = 0;
 
@@ -100,7 +100,7 @@ TEST(Threads, AgreeWithTheModel) {
   }
   std::printf("%zu operations: %zu verdicts (%zu overlapped a write), %zu bindings, %zu refusals, %zu forgets\n",
               all.operations, all.verdicts, all.overlaps, all.bindings, all.refusals, all.forgets);
-  std::printf("%zu attempts were spoiled\n", conflicts);
+  std::printf("%zu attempts had a conflict\n", conflicts);
   if (!only) EXPECT_GT(std::min({all.bindings, all.refusals, all.forgets}), 0U);
 }
 
