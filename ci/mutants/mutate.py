@@ -159,7 +159,7 @@ def main(wanted: list[str]) -> int:
     copy_sources(mutants)
     build({checker for checker, _ in tests})
     say(f"Running {len(tests)} tests with no mutant.")
-    with ThreadPoolExecutor(JOBS) as pool:
+    with ThreadPoolExecutor(2 * JOBS) as pool:  # The slowest trials only wait, for what a mutant never sends.
         limits = dict(zip(tests, pool.map(lambda test: time_limit(*test), tests)))
         results = list(pool.map(lambda t: trial(t[0], t[1], limits), (t for t in trials if not t[0].recompile)))
     for mutant, checker in trials[len(results):]:
