@@ -5,6 +5,7 @@ if(ECACHE_TESTS)
   add_subdirectory(commands)
   add_subdirectory(lockstep)
   add_subdirectory(stories)
+  add_subdirectory(core)
   add_subdirectory(properties)
   add_subdirectory(serve)
 

@@ -1,0 +1,348 @@
+// Each container against the plain one that a port would use. Both get the same random steps.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "core/containers/domains.hpp"
+#include "core/containers/lru.hpp"
+#include "core/containers/name_order.hpp"
+#include "core/containers/sparse.hpp"
+#include "core/editor.hpp"
+#include "proptests/core/pick.hpp"
+
+namespace ecache::checks {
+namespace {
+
+using namespace core;
+
+constexpr int kBlocks = 3, kNodes = kBlocks * kBlock;
+
+// Edits and copies among three containers, each beside a std::map. Returns them.
+template <class Container, class Value>
+auto edit_and_copy(const auto& any_key, const auto& any_value) {
+  std::array<std::pair<Container, std::map<std::uint64_t, Value>>, 3> copies;
+  for (int steps = pick(300); steps > 0; --steps) {
+    auto& [container, plain] = copies[pick(3)];
+    if (pick(20) == 19) {
+      copies[pick(3)] = {container, plain};
+      continue;
+    }
+    const auto key = any_key();
+    const Value value = pick(3) == 0 ? Value{} : any_value();
+    container.update(key, [&](Value& stored) {
+      RC_ASSERT(stored == plain[key]);
+      stored = value;
+    });
+    plain[key] = value;
+  }
+  return copies;
+}
+
+template <class Value>
+void check_column(const auto& any_value) {
+  for (auto& [column, plain] : edit_and_copy<Column<Value>, Value>([] { return pick(kNodes); }, any_value)) {
+    for (Slot node = 0; node < kNodes + kBlock; ++node) RC_ASSERT(column[node] == plain[node]);
+  }
+}
+
+// A number is stored in its block, and a string apart from it.
+RC_GTEST_PROP(Containers, ColumnAndItsCopies, ()) {
+  check_column<int>([] { return pick(100); });
+  check_column<std::string>([] { return std::to_string(pick(100)); });
+}
+
+// A number is its own hash, so keys that are shifted share a long path in the trie.
+RC_GTEST_PROP(Containers, MapAndItsCopies, ()) {
+  const int keys = one_of({4, 12, 64}), shift = one_of({0, 4, 58});
+  const auto any_key = [&] { return std::uint64_t(pick(keys)) << shift; };
+  for (auto& [map, plain] : edit_and_copy<Map<std::uint64_t, int>, int>(any_key, [] { return pick(100); })) {
+    for (std::uint64_t key = 0; key < 64; ++key) RC_ASSERT(map[key << shift] == plain[key << shift]);
+    std::erase_if(plain, [](const auto& entry) { return entry.second == 0; });
+    std::map<std::uint64_t, int> visited;
+    map.for_each([&](std::uint64_t key, int value) { RC_ASSERT(visited.emplace(key, value).second); });
+    RC_ASSERT(std::ranges::equal(visited, plain));
+  }
+}
+
+struct Colliding {
+  int number;
+  bool operator==(const Colliding&) const = default;
+};
+
+}  // namespace
+}  // namespace ecache::checks
+
+template <>
+struct std::hash<ecache::checks::Colliding> {
+  std::size_t operator()(ecache::checks::Colliding /*key*/) const { return 7; }
+};
+
+namespace ecache::checks {
+namespace {
+
+RC_GTEST_PROP(Containers, MapWithOneHashForAllKeys, ()) {
+  Map<Colliding, int> map;
+  std::array<int, 20> plain{};
+  for (int steps = pick(100); steps > 0; --steps) {
+    const int key = pick(plain.size());
+    plain[key] = pick(3);
+    map.update({key}, [&](int& value) { value = plain[key]; });
+  }
+  for (int key = 0; key < std::ssize(plain); ++key) RC_ASSERT(map[{key}] == plain[key]);
+}
+
+RC_GTEST_PROP(Containers, Sparse, ()) {
+  std::array<Sparse, 2> sparse;
+  std::array<std::array<std::int64_t, kNodes>, 2> plain{};
+  for (int steps = pick(200); steps > 0; --steps) {
+    const int which = pick(2), place = pick(kNodes);
+    const auto amount = one_of<std::int64_t>({1, -1, 0, -plain[which][place], std::int64_t{1} << 40U});
+    sparse[which].add(place, amount);
+    plain[which][place] += amount;
+  }
+  std::vector<std::uint32_t> in_first, in_either;
+  for (std::uint32_t place = 0; place < kNodes; ++place) {
+    RC_ASSERT(sparse[0].get(place) == plain[0][place]);
+    if (plain[0][place] != 0) in_first.push_back(place);
+    if (plain[0][place] != 0 || plain[1][place] != 0) in_either.push_back(place);
+  }
+  RC_ASSERT(sparse[0].size() == in_first.size());
+  RC_ASSERT(union_of({sparse.data()}) == in_first);
+  RC_ASSERT(union_of({sparse.data(), &sparse[1]}) == in_either);
+
+  const std::size_t first = pick(kBlocks) * kBlock;
+  Block<std::int64_t> block{};
+  vectorised([&] { sparse[0].copy_to(block, first); });
+  RC_ASSERT(std::ranges::equal(block, std::span(plain[0]).subspan(first, kBlock)));
+}
+
+RC_GTEST_PROP(Containers, StampsAndTheirCopies, ()) {
+  std::array<std::pair<Stamps, std::array<Revision, 6>>, 2> copies{};
+  const Revision last = pick(20);
+  for (Revision now = 1; now <= last; ++now) {
+    auto& [stamps, plain] = copies[pick(2)];
+    if (pick(6) == 5) {
+      stamps.stamp_all(plain.size(), now);
+      plain.fill(now);
+    } else {
+      const std::size_t block = pick(plain.size());
+      stamps.stamp(block, now);
+      plain[block] = now;
+    }
+    if (pick(4) == 3) copies[1] = copies[0];
+  }
+  const Revision since = pick(last + 1);
+  for (const auto& [stamps, plain] : copies) {
+    Blocks newer, plain_newer;
+    stamps.each_newer(since, [&](std::size_t block) { newer.push_back(block); });
+    for (std::size_t block = 0; block < plain.size(); ++block) {
+      if (plain[block] > since) plain_newer.push_back(block);
+    }
+    RC_ASSERT(newer == plain_newer);
+    RC_ASSERT(stamps.latest() == std::ranges::max(plain));
+  }
+}
+
+RC_GTEST_PROP(Containers, Ids, ()) {
+  Ids ids;
+  std::map<std::string, std::uint32_t> plain;
+  std::size_t most = 0;
+  for (int steps = pick(100); steps > 0; --steps) {
+    const std::string name = std::to_string(pick(20));
+    RC_ASSERT(ids.find(name).has_value() == plain.contains(name));
+    if (!plain.contains(name)) {
+      const std::uint32_t id = ids.acquire(name);
+      for (const auto& [other, its_id] : plain) RC_ASSERT(id != its_id);
+      RC_ASSERT(id < ids.limit());
+      plain[name] = id;
+    } else if (pick(2) == 0) {
+      RC_ASSERT(ids.acquire(name) == plain[name]);
+      RC_ASSERT(*ids.find(name) == plain[name]);
+    } else {
+      ids.release(plain.extract(name).mapped());
+    }
+    most = std::max(most, plain.size());
+    RC_ASSERT(ids.size() == plain.size());
+    RC_ASSERT(ids.limit() == most);  // So each number is used again before a new one is made.
+  }
+}
+
+RC_GTEST_PROP(Containers, Groups, ()) {
+  Groups groups;
+  std::vector<std::optional<std::string>> plain(kNodes);
+  for (Slot node = 0; node < kNodes; ++node) groups.move(node, std::nullopt);
+  const int names = one_of({1, 4, 200, 1'000'000'000});
+  for (int steps = pick(2 * kNodes); steps > 0; --steps) {
+    const Slot node = pick(kNodes);
+    plain[node] = pick(5) == 0 ? std::nullopt : std::optional(std::to_string(pick(names)));
+    groups.move(node, plain[node]);
+  }
+
+  NodeSet set(kBlocks), refused(kBlocks);
+  std::map<std::string, std::uint32_t> number_of;
+  std::set<std::uint32_t> numbers;
+  std::set<std::string> among;
+  std::size_t members = 0;
+  for (Slot node = 0; node < kNodes; ++node) {
+    set(node) = pick(2);
+    refused(node) = one_of({0, 0, 1, 2});
+    const std::uint32_t number = groups.numbers(node);
+    RC_ASSERT((number != 0) == plain[node].has_value());
+    if (!plain[node]) continue;
+    ++members;
+    numbers.insert(number);
+    RC_ASSERT(number < groups.limit());
+    RC_ASSERT(number_of.emplace(*plain[node], number).first->second == number);
+    if (set(node) == 1 && refused(node) == 0) among.insert(*plain[node]);
+  }
+  RC_ASSERT(numbers.size() == number_of.size());
+  RC_ASSERT(groups.limit() <= kNodes + std::size_t{1});
+  RC_ASSERT(groups.each_alone() == (members == numbers.size()));
+  RC_ASSERT(groups.count_among(set, refused) == std::ssize(among));
+}
+
+RC_GTEST_PROP(Containers, Lru, ()) {
+  Lru lru;
+  using Item = Lru::Item;
+  std::array<std::shared_ptr<Item>, 8> items;
+  std::array<std::size_t, 8> bytes{};
+  std::vector<int> plain;  // The keys that are kept, oldest first.
+  const auto hash = [](int key) -> std::size_t { return key % 3; };
+  for (int steps = pick(100); steps > 0; --steps) {
+    const int key = pick(items.size()), step = pick(4);
+    const bool kept = std::ranges::count(plain, key) > 0;
+    if (step == 0 && !kept) {
+      items[key] = std::make_shared<Item>(Item{.key = key, .hash = hash(key)});
+      lru.add(items[key]);
+      bytes[key] = 0;
+      plain.push_back(key);
+    } else if (step == 1 && items[key]) {
+      lru.touch(*items[key]);
+      if (std::erase(plain, key) > 0) plain.push_back(key);
+    } else if (step == 2 && items[key]) {
+      bytes[key] = pick(1000);
+      lru.resize(*items[key], bytes[key]);
+    } else if (step == 3 && plain.size() > 3) {
+      lru.evict_oldest();
+      plain.erase(plain.begin());
+    }
+
+    std::size_t sum = 0;
+    for (int each = 0; each < std::ssize(items); ++each) {
+      const bool is_kept = std::ranges::count(plain, each) > 0;
+      RC_ASSERT(lru.find<Item>(each, hash(each)).get() == (is_kept ? items[each].get() : nullptr));
+      RC_ASSERT(!lru.find<Item>(std::int64_t{each}, hash(each)));  // A key of another type is another key.
+      sum += is_kept ? bytes[each] : 0;
+    }
+    RC_ASSERT(lru.bytes() == sum);
+  }
+}
+
+// It may forget a hash, and must not make one up.
+RC_GTEST_PROP(Containers, LruNotesWhatItHasSeen, ()) {
+  Lru lru;
+  std::set<std::size_t> plain;
+  for (int steps = pick(50); steps > 0; --steps) {
+    const std::size_t hash = (std::size_t(1 + pick(9)) << 42U) + pick(3);
+    RC_ASSERT(!lru.note_seen(hash) || plain.contains(hash));
+    RC_ASSERT(lru.note_seen(hash));
+    plain.insert(hash);
+  }
+}
+
+Read any_read() {
+  return {static_cast<std::uint16_t>(pick(2)), true, one_of({kChanged, kGrew, kShrank}),
+          one_of<Topic>({kAnyTopic, 1, 0xffffffff})};
+}
+
+bool hits(const Read& change, const Read& read) {
+  return read.facet == change.facet && (read.direction & change.direction) != 0 &&
+         (read.topic == kAnyTopic || read.topic == change.topic);
+}
+
+RC_GTEST_PROP(Containers, Watchers, ()) {
+  Watchers<Slot> watchers;
+  std::array<Reads, 6> plain;
+  for (int steps = pick(100); steps > 0; --steps) {
+    const Slot who = pick(plain.size());
+    const int step = pick(16);
+    if (step < 9) {
+      plain[who].resize(pick(4));
+      std::ranges::generate(plain[who], any_read);
+      watchers.watch(who, plain[who]);
+    } else if (step < 11) {
+      plain[who].clear();
+      watchers.unwatch(who);
+    } else {
+      const bool all = step == 15;
+      const Read change = any_read();
+      std::vector<Slot> hit, plain_hit;
+      if (all) watchers.take_all(hit);
+      if (!all) watchers.take(change, hit);
+      for (Slot each = 0; each < plain.size(); ++each) {
+        if (std::ranges::none_of(plain[each], [&](const Read& read) { return all || hits(change, read); })) continue;
+        plain_hit.push_back(each);
+        plain[each].clear();
+      }
+      std::ranges::sort(hit);
+      RC_ASSERT(hit == plain_hit);
+    }
+  }
+}
+
+struct Zone : NodeFacet<int> {};
+
+RC_GTEST_PROP(Containers, Domains, ()) {
+  const std::array<Domain, 4> domain_by_zone{{{}, {"a"}, {"b"}, {"b", false}}};
+  State state;
+  Ids slots;
+  Domains domains({read_of<Zone>()});
+  domains.domain_of = [&](const State& now, Slot node) { return domain_by_zone.at(now.get<Zone>(node)); };
+  for (int rounds = pick(6); rounds > 0; --rounds) {
+    for (int events = one_of({1, kNodes}); events > 0; --events) {
+      std::vector<Change> changes;
+      Editor<List<Zone>> edit(state, slots, changes);
+      const Slot node = edit.slot(std::to_string(pick(kNodes)));
+      edit.set_present(node, pick(4) < 3);
+      edit.set<Zone>(node, pick(domain_by_zone.size()));
+    }
+    domains.catch_up(state);
+    std::map<std::optional<std::string_view>, std::uint32_t> number_of{{std::nullopt, 0}};
+    std::set<std::uint32_t> numbers{0};
+    for (Slot node = 0; node < state.slots; ++node) {
+      const Domain plain = state.present(node) ? domains.domain_of(state, node) : Domain{};
+      const std::uint32_t number = domains.groups.numbers(node);
+      numbers.insert(number);
+      RC_ASSERT(number_of.emplace(plain.name, number).first->second == number);
+      RC_ASSERT((domains.labelled(node) == 1) == (plain.name && plain.labelled));
+    }
+    RC_ASSERT(numbers.size() == number_of.size());
+  }
+}
+
+// Nodes join and leave, a few or many between two looks, and take over each other's slots.
+RC_GTEST_PROP(Containers, NameOrder, ()) {
+  State state;
+  Ids slots;
+  NameOrder order;
+  std::set<std::string> plain;
+  for (int rounds = pick(6); rounds > 0; --rounds) {
+    for (int events = one_of({1, 2, 2 * kNodes}); events > 0; --events) {
+      const std::string name = std::to_string(pick(2 * kNodes));
+      const bool joins = plain.erase(name) == 0;
+      if (joins) plain.insert(name);
+      std::vector<Change> changes;
+      Editor<List<>> edit(state, slots, changes);
+      edit.set_present(edit.slot(name), joins);
+    }
+    order.catch_up(state);
+    RC_ASSERT(std::ranges::equal(order.nodes, plain, {}, [&](Slot node) { return state.get<Name>(node); }));
+    for (std::uint32_t rank = 0; rank < order.nodes.size(); ++rank) RC_ASSERT(order.ranks(order.nodes[rank]) == rank);
+  }
+}
+
+}  // namespace
+}  // namespace ecache::checks
