@@ -13,8 +13,8 @@ from __future__ import annotations
 import os
 import sys
 
-from lab import Lab, wait_for
-from workload import NAMES, workload
+from lab import Lab, collection, wait_for
+from workload import NAMES, Object, workload
 
 METRIC = "scheduler_scheduling_algorithm_duration_seconds"
 PROFILE = {"schedulerName": "default-scheduler", "plugins": {"postFilter": {"disabled": [{"name": "*"}]}}}
@@ -22,19 +22,27 @@ PROFILE = {"schedulerName": "default-scheduler", "plugins": {"postFilter": {"dis
 WITH_REFUSALS = {"unschedulable", "alibaba"}
 
 
+def create_cluster(lab: Lab, objects: list[Object]) -> None:
+    lab.create_all(o for o in objects if o["kind"] == "Namespace")
+    lab.create_all(o for o in objects if o["kind"] not in ("Namespace", "Pod"))
+    lab.create_all(o for o in objects if o["kind"] == "Pod")
+    # The API server drops a new volume's status, and the scheduler takes only a volume that is Available.
+    for volume in (o for o in objects if o["kind"] == "PersistentVolume"):
+        lab.call("PATCH", f"{collection(volume)}/{volume['metadata']['name']}/status", {"status": volume["status"]})
+
+
 def microseconds_per_attempt(name: str, *sizes: int, percent: int = 0) -> float:
     objects = list(workload(name, *sizes))
-    pods = [o for o in objects if o["kind"] == "Pod"]
+    pending = sum(o["kind"] == "Pod" and "nodeName" not in o["spec"] for o in objects)
     with Lab() as lab:
-        lab.create_all(o for o in objects if o["kind"] != "Pod")
-        lab.create_all(pods)
+        create_cluster(lab, objects)
         lab.start_scheduler(
             **({} if name in WITH_REFUSALS else {"qps": 1, "burst": 100}),
             percentageOfNodesToScore=percent,
             profiles=[PROFILE],
         )
         wait_for(
-            lambda: lab.scheduler_metrics().get(f"{METRIC}_count", 0) >= len(pods), "every pod's turn", 1800, every=1
+            lambda: lab.scheduler_metrics().get(f"{METRIC}_count", 0) >= pending, "every pod's turn", 1800, every=1
         )
         metrics = lab.scheduler_metrics()
     return 1e6 * metrics[f"{METRIC}_sum"] / metrics[f"{METRIC}_count"]

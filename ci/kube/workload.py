@@ -8,6 +8,7 @@ usage: workload.py NAME [NODES [PODS [SEED]]]        defaults: 5000 nodes, 10000
 from __future__ import annotations
 
 import csv
+import itertools
 import json
 import os
 import random
@@ -31,11 +32,19 @@ NAMES = {
     "unique": "no two pods ask for the same resources",
     "unschedulable": "nine pods in ten fit nowhere",
     "alibaba": "a real GPU cluster's trace, of fixed size: whole GPUs and no deletions, so it overflows",
+    "fleet": "a busy cluster: 20 running pods and 30 images a node, and thousands of apps, most of them small",
+    "daemons": "DaemonSets: each pod is pinned to one node",
+    "bound": "every pod has its own bound zonal disk, and every node an attach limit",
+    "local": "every pod needs one of the static volumes that are spread over the nodes",
 }
 
 
+def node_name(i: int) -> str:
+    return f"node-{i:06}"
+
+
 def node(i: int, dice: random.Random | None) -> Object:
-    name, size = f"node-{i:06}", dice.choice([4, 8, 16, 32]) if dice else 4
+    name, size = node_name(i), dice.choice([4, 8, 16, 32]) if dice else 4
     taints = [{"key": "spot", "effect": "NoSchedule"}] if dice and dice.random() < 0.2 else []
     return make(
         "Node",
@@ -79,42 +88,137 @@ def pod(i: int, app: str, cpu: str = "100m", memory: str = "500Mi", **spec: Any)
     )
 
 
+def any_rules(kinds: list[str], app: str, dice: random.Random) -> Object:
+    """Six apps in ten have none of `kinds`. Half also choose a pool, or tolerate spot nodes."""
+    spec = rules(dice.choice(["basic"] * 6 + kinds), app)
+    pool = {"nodeSelector": {"pool": f"pool-{dice.randrange(5)}"}}
+    extras: list[Object] = [{}, {}, pool, {"tolerations": [{"key": "spot", "operator": "Exists"}]}]
+    return spec | dice.choice(extras)
+
+
+def replica_set(app: str, namespace: str) -> Object:
+    return make(
+        "ReplicaSet",
+        app,
+        "apps/v1",
+        metadata={"namespace": namespace},
+        spec={
+            "replicas": 0,
+            "selector": {"matchLabels": {"app": app}},
+            "template": {
+                "metadata": {"labels": {"app": app}},
+                "spec": {"containers": [{"name": "app", "image": "x"}]},
+            },
+        },
+    )
+
+
+def owned_by(app: str) -> Object:
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": True}
+    return {"ownerReferences": [owner]}
+
+
 def mixed(count: int, dice: random.Random) -> Iterator[Object]:
     shapes = []
     for app in (f"app{k}" for k in range(200)):
-        spec = rules(dice.choice(["basic"] * 6 + ["anti-affinity", "affinity", "spread", "preferred"]), app)
-        spec |= dice.choice(
-            [
-                {},
-                {},
-                {"nodeSelector": {"pool": f"pool-{dice.randrange(5)}"}},
-                {"tolerations": [{"key": "spot", "operator": "Exists"}]},
-            ]
-        )
+        spec = any_rules(["anti-affinity", "affinity", "spread", "preferred"], app, dice)
         shapes.append(
             (app, dice.choice(["100m", "250m", "500m", "1", "2"]), dice.choice(["256Mi", "512Mi", "1Gi", "4Gi"]), spec)
         )
-        yield make(
-            "ReplicaSet",
-            app,
-            "apps/v1",
-            metadata={"namespace": "default"},
-            spec={
-                "replicas": 0,
-                "selector": {"matchLabels": {"app": app}},
-                "template": {
-                    "metadata": {"labels": {"app": app}},
-                    "spec": {"containers": [{"name": "app", "image": "x"}]},
-                },
-            },
-        )
+        yield replica_set(app, "default")
     for i in range(count):
         app, cpu, memory, spec = dice.choice(shapes)
         replica = pod(i, app, cpu, memory, **spec)
-        replica["metadata"]["ownerReferences"] = [
-            {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": True}
-        ]
+        replica["metadata"] |= owned_by(app)
         yield replica
+
+
+def fleet_node(i: int, apps: list[str], dice: random.Random) -> Object:
+    host = node(i, dice)
+    host["metadata"]["labels"] |= {f"example.com/label-{k}": f"v{dice.randrange(4)}" for k in range(20)}
+    host["status"]["allocatable"] |= {"cpu": "64", "memory": "256Gi"}
+    host["status"]["images"] = [
+        {"names": [f"example.com/{apps[k]}:1"], "sizeBytes": (50 + k % 900) * 10**6}
+        for k in dice.sample(range(len(apps)), 30)
+    ]
+    return host
+
+
+def fleet(nodes: int, count: int, dice: random.Random) -> Iterator[Object]:
+    apps = [f"app{k}" for k in range(max(30, count * 3 // 10))]
+    teams = [f"team{k}" for k in range(200)]
+    yield from (make("Namespace", team) for team in teams)
+    yield from (fleet_node(i, apps, dice) for i in range(nodes))
+    shapes = []
+    for app, team in zip(apps, itertools.cycle(teams)):
+        spec = any_rules(["anti-affinity", "spread", "preferred", "preferred"], app, dice)
+        shapes.append((app, team, f"{dice.randint(1, 40) * 50}m", f"{dice.randint(1, 32) * 128}Mi", spec))
+        yield make("Service", app, metadata={"namespace": team}, spec={"clusterIP": "None", "selector": {"app": app}})
+        yield replica_set(app, team)
+    running = 20 * nodes
+    shares = [1 / (k + 10) for k in range(len(apps))]  # A few apps are large, and most are small.
+    for i, (app, team, cpu, memory, spec) in enumerate(dice.choices(shapes, shares, k=running + count)):
+        replica = pod(i, app, cpu, memory, **spec)
+        replica["metadata"] |= {"namespace": team} | owned_by(app)
+        if i < running:
+            replica["spec"]["nodeName"] = node_name(i % nodes)
+        yield replica
+
+
+def daemons(nodes: int, count: int) -> Iterator[Object]:
+    for i in range(count):
+        pinned = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node_name(i % nodes)]}]}
+        yield pod(i, f"agent{i // nodes}", affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [pinned]}}})
+
+
+def disk_class() -> Object:
+    return make(
+        "StorageClass",
+        "disks",
+        "storage.k8s.io/v1",
+        provisioner="kubernetes.io/no-provisioner",
+        volumeBindingMode="WaitForFirstConsumer",
+    )
+
+
+def with_disk(i: int, label: str, value: str, source: Object) -> tuple[Object, Object, Object]:
+    """A free volume that reaches the nodes with this label, a claim that it would suit, and the claim's pod."""
+    both = {"accessModes": ["ReadWriteOnce"], "storageClassName": "disks"}
+    reach = {"nodeSelectorTerms": [{"matchExpressions": [{"key": label, "operator": "In", "values": [value]}]}]}
+    volume = make(
+        "PersistentVolume",
+        f"disk-{i}",
+        spec=both | source | {"capacity": {"storage": "9Gi"}, "nodeAffinity": {"required": reach}},
+        status={"phase": "Available"},
+    )
+    claim = make(
+        "PersistentVolumeClaim",
+        f"data-{i}",
+        metadata={"namespace": "default", "annotations": {}},
+        spec=both | {"resources": {"requests": {"storage": "1Gi"}}},
+    )
+    user = pod(i, f"db{i % 10}", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": f"data-{i}"}}])
+    return volume, claim, user
+
+
+def bound(nodes: int, count: int) -> Iterator[Object]:
+    yield disk_class()
+    for i in range(nodes):
+        driver = {"name": DRIVER, "nodeID": f"n{i}", "allocatable": {"count": 25}}
+        yield make("CSINode", node_name(i), "storage.k8s.io/v1", spec={"drivers": [driver]})
+    for i in range(count):
+        volume, claim, user = with_disk(i, ZONE, f"zone-{i % 3}", {"csi": {"driver": DRIVER, "volumeHandle": f"h{i}"}})
+        volume["spec"]["claimRef"] = {"namespace": "default", "name": claim["metadata"]["name"]}
+        volume["status"]["phase"] = "Bound"
+        claim["spec"]["volumeName"] = volume["metadata"]["name"]
+        claim["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"] = "yes"
+        yield from (volume, claim, user)
+
+
+def local(nodes: int, count: int) -> Iterator[Object]:
+    yield disk_class()
+    for i in range(count):
+        yield from with_disk(i, HOST, node_name(i % nodes), {"local": {"path": f"/mnt/{i}"}})
 
 
 def stateful(count: int) -> Iterator[Object]:
@@ -177,11 +281,20 @@ def workload(name: str, nodes: int = 5000, pods: int = 10000, seed: int = 1) -> 
         yield from alibaba()
         return
     dice = random.Random(seed)
+    if name == "fleet":
+        yield from fleet(nodes, pods, dice)
+        return
     yield from (node(i, dice if name == "mixed" else None) for i in range(nodes))
     if name == "mixed":
         yield from mixed(pods, dice)
     elif name == "stateful":
         yield from stateful(pods)
+    elif name == "daemons":
+        yield from daemons(nodes, pods)
+    elif name == "bound":
+        yield from bound(nodes, pods)
+    elif name == "local":
+        yield from local(nodes, pods)
     elif name == "unique":
         yield from (pod(i, "app", f"{dice.randint(50, 400)}m", f"{100_000 + i}Ki") for i in range(pods))
     elif name == "unschedulable":
