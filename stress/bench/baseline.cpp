@@ -12,35 +12,37 @@
 namespace ecache::bench {
 namespace {
 
-// A pod, and which nodes its predicates accepted.
-struct FilteredPod {
-  const kube::Pod& pod;
-  const std::uint8_t* fits;
+using Keys = core::Keys<kube::Profile>;
+using Store = core::Store<kube::Profile, CountingSync>;
 
-  operator const kube::Pod&() const { return pod; }
+// A class with none of its filters.
+struct ScoresOnly {
+  const Keys& keys;
+
+  static void each_filter(const auto& /*visitor*/) {}
+  void each_score(const auto& visitor) const { keys.each_score(visitor); }
 };
 
-// The one filter of a ranking that only scores.
-struct Accepted {
-  struct Where : View<> {
-    Where(const Cluster& state, Slot node, Reads* /*log*/ = nullptr) : View(state, node), slot(node) {}
-    Where operator+(std::size_t offset) const {
-      Where moved = *this;
-      moved.slot += offset;
-      return moved;
-    }
+// In their place: the nodes that the predicates accepted.
+struct Accepted final : core::Filter {
+  explicit Accepted(const core::NodeSet& nodes) : Filter("Predicates", false), fits(nodes) {}
 
-    std::size_t slot;
-  };
-  using Key = const std::uint8_t*;
+  bool update_figures(const State& /*state*/) override { return false; }
+  Reasons remove_refused(const core::Blocks& blocks, Reasons /*which*/, core::NodeSet& nodes) const override {
+    for (const std::size_t b : blocks) nodes[b] = fits[b];
+    return 1;
+  }
+  std::string reason(int /*bit*/) const override { return "a predicate refused"; }
+  Reads wake_hints() const override { return {}; }
 
-  static std::optional<Key> key(const FilteredPod& pod) { return pod.fits; }
-  static bool refuses(const Key& fits, Where node) { return fits[node.slot] == 0; }
+  const core::NodeSet& fits;
 };
 
-struct ScoresOnly : kube::Profile {
-  using Filters = List<Accepted>;
-};
+template <class Rule, class... Rules>
+constexpr std::size_t index_in(List<Rules...> /*rules*/) {
+  const std::array same{std::is_same_v<Rule, Rules>...};
+  return std::ranges::find(same, true) - same.begin();
+}
 
 template <class Filters>
 class Baseline;
@@ -51,63 +53,62 @@ class Baseline<List<Fs...>> {
   Baseline(const Workload& workload, Filter& filter, Shape shape)
       : filter_(filter), shape_(shape), team_(shape.threads, [this](unsigned member) { filter_share(member); }) {
     fill(store_, workload.cluster);
-    const auto state = store_.snapshot();
-    for (Slot node = 0; node < state->slots(); ++node) filter.add_node(state->template get<Name>(node), sizeof...(Fs));
-    fits_.resize(state->blocks() * kBlock);
+    const auto state = store_.take_update().state;
+    for (Slot node = 0; node < state->slots; ++node) filter.add_node(state->template get<Name>(node), sizeof...(Fs));
+    fits_.resize(state->blocks());
   }
 
   void place(const std::vector<kube::Object>& pods, Run& run) {
     fill(store_, pods);
-    std::vector<Arrival<kube::Profile>> queue;
-    store_.news(queue);
-    std::ranges::sort(queue, {}, &Arrival<kube::Profile>::turn);
-    for (const Arrival<kube::Profile>& waiting : queue) {
+    std::vector<core::QueuedPod<kube::Profile>> queue = store_.take_update().pods;
+    std::ranges::sort(queue, {}, &core::QueuedPod<kube::Profile>::position);
+    for (const core::QueuedPod<kube::Profile>& waiting : queue) {
       auto state = store_.snapshot();
-      if (const std::optional<Slot> best = decide(*waiting.pod, *state)) {
-        run.bindings.emplace_back(waiting.pod.get(), state->template get<Name>(*best));
-        store_.commit(waiting, *best, std::move(state), [](const Cluster&, const Cluster&) { return true; });
+      const Keys keys(*waiting.pod, *state);
+      if (const std::optional<Slot> best = decide(keys, *state)) {
+        Store::Result result;
+        store_.commit(waiting, keys, *best, std::move(state), result);
+        run.bindings.emplace_back(waiting.pod.get(), std::move(result.node));
       }
       ++question_.pod;
     }
   }
 
  private:
-  std::optional<Slot> decide(const kube::Pod& pod, const Cluster& state) {
+  std::optional<Slot> decide(const Keys& keys, const State& state) {
     state_ = &state;
     tables_.begin(state);
-    const Keys<List<Fs...>, List<>> keys(pod, state);
     question_.equivalence_class = keys.hash();
     question_.predicates.clear();
-    std::size_t index = 0;
-    const auto ask = [&](std::string_view name, Evaluate evaluate) {
-      if (evaluate) question_.predicates.push_back({{name, index}, std::move(evaluate)});
-      ++index;
-    };
-    (ask(Fs::kName, predicate<Fs>(keys.template of<Fs>(), state, tables_, shape_.tallies)), ...);
+    keys.each_filter([&]<class Rule>(const auto& key) {
+      constexpr PredicateId kId{Rule::kName, index_in<Rule>(List<Fs...>{})};
+      question_.predicates.push_back({kId, predicate<Rule>(key, state, tables_, shape_.tallies)});
+    });
     filter_.begin(question_);
     team_.round();
-    if (!kube::contains(fits_, 1)) return std::nullopt;
+    if (core::size_of(fits_) == 0) return std::nullopt;
 
-    Ranking<ScoresOnly> ranking(std::make_shared<const KeysOf<ScoresOnly>>(FilteredPod{pod, fits_.data()}, state),
-                                tables_);
-    ranking.catch_up(state, kNever);
-    return ranking.best();
+    const std::unique_ptr<core::Ranking> ranking = core::make_ranking(ScoresOnly{keys}, tables_);
+    ranking->filters.push_back(std::make_unique<Accepted>(fits_));
+    ranking->catch_up(state);
+    return ranking->best();
   }
 
   void filter_share(unsigned member) {
-    const std::size_t nodes = state_->slots(), end = nodes * (member + 1) / shape_.threads;
+    const auto& names = state_->values<Name>();
+    const std::size_t nodes = state_->slots, end = nodes * (member + 1) / shape_.threads;
     for (Slot node = nodes * member / shape_.threads; node < end; ++node) {
-      fits_[node] = filter_.refuses(question_, node, state_->get<Name>(node)) == 0 ? 1 : 0;
+      fits_(node) = filter_.refuses(question_, node, names[node]) == 0 ? 1 : 0;
     }
   }
 
   Filter& filter_;
   Shape shape_;
-  Store<kube::Profile, CountingSync> store_{Options{}.history};
+  Store store_{Options{}.history};
   Tables tables_;
-  const Cluster* state_ = nullptr;
+  const State* state_ = nullptr;
   Question question_{};
-  std::vector<std::uint8_t> fits_;
+  core::NodeSet fits_;
   Team team_;
 };
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/containers/block.hpp"
+#include "core/api.hpp"
 #include "stress/bench/run.hpp"
 
 namespace ecache::bench {

@@ -62,7 +62,9 @@ void add(const std::string& name, const std::function<Run()>& once, int repetiti
 
 void add_on_and_off(const std::string& name, const Lazy<Workload>& workload) {
   add(name + "/on", [=] { return schedule(workload()); });
-  add(name + "/off", [=] { return schedule(workload(), {.cache = false}); });
+  // With the cache off, each pod looks up its volumes once for every node. That takes seconds, so it runs once.
+  const bool has_volumes = name.ends_with("stateful") || name.ends_with("bound") || name.ends_with("local");
+  add(name + "/off", [=] { return schedule(workload(), {.cache = false}); }, has_volumes ? 1 : kRepetitions);
 }
 
 // 2, 4, 8 and so on, up to the cores present.

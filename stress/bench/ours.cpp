@@ -32,7 +32,8 @@ Run place(kube::Engine& engine, const std::vector<kube::Object>& pods, unsigned 
     for (unsigned i = 1; i < workers; ++i) others.emplace_back(work);
     work();
   });
-  run.counters = {{"placed", run.bindings.size()}, {"attempts", engine.stats().attempts}};
+  const Stats stats = engine.stats();
+  run.counters = {{"placed", run.bindings.size()}, {"attempts", stats.attempts}, {"cache_bytes", stats.bytes}};
   return run;
 }
 

@@ -1,80 +1,93 @@
 // Each of our filters as a predicate: a function of one node.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <typeindex>
+#include <vector>
 
-#include "core/tally_part.hpp"
+#include "core/binding/parts.hpp"
+#include "core/containers/lru.hpp"
 #include "rules/profile.hpp"
 #include "stress/bench/baseline.hpp"
 
 namespace ecache::bench {
 
-using Cluster = StateOf<kube::Profile>;
+using core::State;
 
-// Gives parts and rankings their tables in one state. Like the core with its cache off, it keeps all but verdicts.
+// Gives rules their tables, up to date with one state. It keeps what the core keeps with its cache off.
 class Tables {
  public:
-  void begin(const Cluster& state) {
-    state_ = &state;
-    needed_.clear();
-    verdicts_.clear();
-  }
-
-  template <class T>
-  const T& need(const typename T::Key& key) {
-    std::vector<Held>& bucket = T::kVerdicts ? verdicts_ : kept_[{typeid(T), hash_of(key)}];
-    auto held = T::kVerdicts ? bucket.end() : std::ranges::find_if(bucket, [&](const Held& other) {
-      return static_cast<const T&>(*other.table).key() == key;
-    });
-    if (held == bucket.end()) held = bucket.insert(held, {std::make_unique<T>(key), kNever});
-    const Revision since = std::exchange(held->revision, state_->revision());
-    if (state_->changed_since(since, held->table->facets())) held->table->catch_up(*state_, since);
-    needed_.push_back(held->table.get());
-    return static_cast<const T&>(*held->table);
-  }
-
-  const std::vector<const Table<Cluster>*>& needed() const { return needed_; }
-
- private:
-  struct Held {
-    std::unique_ptr<Table<Cluster>> table;
-    Revision revision;
+  struct Entry : core::Lru::Item {
+    std::unique_ptr<core::Table> table;
+    const core::Table* address = nullptr;  // The same, for make_ranking().
   };
 
-  const Cluster* state_ = nullptr;
-  std::map<std::pair<std::type_index, std::size_t>, std::vector<Held>> kept_;
-  std::vector<Held> verdicts_;
-  std::vector<const Table<Cluster>*> needed_;
+  void begin(const State& state) {
+    state_ = &state;
+    found.clear();
+  }
+
+  template <class Key>
+  const auto& need(const Key& key, bool always_keep, const auto& make) {
+    const std::size_t hash = hash_of(key);
+    std::shared_ptr<Entry> entry = kept_.find<Entry>(key, hash);
+    if (!entry) {
+      entry = std::make_shared<Entry>();
+      entry->hash = hash;
+      entry->table = make(entry->key.emplace<Key>(key));
+      entry->address = entry->table.get();
+      if (always_keep) kept_.add(entry);
+    }
+    if (entry->table->is_stale(*state_)) entry->table->catch_up(*state_);
+    found.push_back(entry);
+    return static_cast<const typename decltype(make(key))::element_type&>(*entry->table);
+  }
+
+  std::vector<std::shared_ptr<Entry>> found;  // Since begin().
+
+ private:
+  const State* state_ = nullptr;
+  core::Lru kept_;
+};
+
+// One of a rule's functions, on any node. The facets are found once a block, as in the core, and not once a node.
+template <auto Function>
+class OnNodes {
+ public:
+  explicit OnNodes(const State& state) {
+    firsts_.reserve(state.blocks());
+    for (std::size_t b = 0; b < state.blocks(); ++b) firsts_.emplace_back(state, b * core::kBlock);
+  }
+
+  auto operator()(const auto& key, Slot node) const {
+    return Function(key, firsts_[node / core::kBlock] + node % core::kBlock);
+  }
+
+ private:
+  std::vector<core::ViewOf<Function>> firsts_;
 };
 
 using Evaluate = std::function<Reasons(Slot)>;
 
-// Walks the cluster until it meets a pod that the tally would count, on a node that is `wanted`.
-bool any_pod(const kube::PodTally::Key& tally, const Cluster& state, const auto& wanted) {
-  for (Slot node = 0; node < state.slots(); ++node) {
-    if (kube::PodTally::count(tally, state.view<ViewOf<&kube::PodTally::count>>(node)) > 0 && wanted(node)) return true;
-  }
-  return false;
-}
-
 // The pod affinity filters ask only whether a domain has a matching pod, so a walk may stop at the first.
 template <class Rule>
-Evaluate walking(const typename Rule::Key& terms, const Cluster& state) {
+Evaluate walking(const typename Rule::Key& terms, const State& state) {
+  // Walks the cluster until it meets a pod that the term would count, on a node that is `wanted`.
+  const auto any_pod = [&state, count = OnNodes<&kube::PodTally::count>(state)](const auto& term, const auto& wanted) {
+    for (Slot node = 0; node < state.slots; ++node) {
+      if (count(term.tally, node) > 0 && wanted(node)) return true;
+    }
+    return false;
+  };
   struct Walked {
     bool empty;
     bool all_terms_empty() const { return empty; }
   };
-  const Walked totals{std::ranges::none_of(
-      terms, [&](const auto& term) { return any_pod(term.tally, state, [](Slot /*node*/) { return true; }); })};
-  return [&terms, &state, totals](Slot node) -> Reasons {
+  const Walked totals{
+      std::ranges::none_of(terms, [&](const auto& term) { return any_pod(term, [](Slot /*node*/) { return true; }); })};
+  return [&terms, any_pod, totals, domain = OnNodes<&kube::ByLabel::domain>(state)](Slot node) -> Reasons {
     for (const auto& term : terms) {
-      const auto domain = [&](Slot of) {
-        return kube::ByLabel::domain(term.topology, state.view<ViewOf<&kube::ByLabel::domain>>(of));
-      };
-      const Domain here = domain(node);
-      const int sum = any_pod(term.tally, state, [&](Slot other) { return domain(other) == here; }) ? 1 : 0;
+      const Domain here = domain(term.topology, node);
+      const int sum = any_pod(term, [&](Slot other) { return domain(term.topology, other) == here; }) ? 1 : 0;
       if (const Reasons reasons = Rule::refuses(Rule::figure(term, totals), {here.name.has_value(), true, sum})) {
         return reasons;
       }
@@ -83,26 +96,24 @@ Evaluate walking(const typename Rule::Key& terms, const Cluster& state) {
   };
 }
 
-// Empty if the rule abstains.
 template <class Rule>
-Evaluate predicate(const auto& key, const Cluster& state, Tables& tables, bool tallies) {
-  if constexpr (TallyRule<Rule>) {
-    if (key.empty()) return {};
+Evaluate predicate(const typename Rule::Key& key, const State& state, Tables& tables, bool tallies) {
+  if constexpr (core::TallyRule<Rule>) {
     if constexpr (std::is_same_v<typename Rule::Tally, kube::PodTally>) {
       if (!tallies) return walking<Rule>(key, state);
     }
+    // GCC 12 cannot work out this constant's type if it first meets it in a function's signature.
+    static_assert(std::is_pointer_v<decltype(+core::kJudge<core::EligibilityOf<typename Rule::Tally>>)>);
     // From tallies, a vector pass over all nodes costs less than a few dozen look-ups, so a miss only reads its result.
-    Part<Cluster, Rule> part(key, tables);
-    part.update(state, {}, {});
-    PerNode<std::uint8_t> reasons;
-    reasons.resize(state.blocks());
-    vectorised([&] {
-      for (std::size_t b = 0; b < reasons.size(); ++b) reasons[b] = part.refusals(b);
+    core::Bound<Rule> rule(key, tables);
+    rule.update_figures(state, {});
+    core::PerNode<std::uint8_t> reasons(state.blocks());
+    core::vectorised([&] {
+      for (std::size_t b = 0; b < reasons.size(); ++b) reasons[b] = rule.reasons()[b];
     });
     return [reasons = std::move(reasons)](Slot node) -> Reasons { return reasons(node); };
   } else {
-    if (!key) return {};
-    return [&](Slot node) -> Reasons { return Rule::refuses(*key, state.view<ViewOf<&Rule::refuses>>(node)); };
+    return [&key, refuses = OnNodes<&Rule::refuses>(state)](Slot node) -> Reasons { return refuses(key, node); };
   }
 }
 
