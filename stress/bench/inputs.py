@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import json
+import uuid
 from pathlib import Path
 from typing import Callable, Iterable, Iterator
 
@@ -11,13 +12,16 @@ import workload as w
 from workload import Object, workload
 
 WHEN = "2024-05-01T12:00:00Z"
+# The 2018 caches and ten times the size would take too long on these.
+HEAVY = ("fleet", "daemons", "bound", "local")
+ONE_SIZE = ("alibaba", *HEAVY)
 
 
 def running(nodes: int) -> Iterator[Object]:
     """Thirty pods on each node, in apps of a hundred. One app in five keeps its pods on different hosts."""
     for i in range(30 * nodes):
         app = f"old{i // 100}"
-        yield w.pod(i, app, nodeName=f"node-{i % nodes:06}", **w.rules("" if i // 100 % 5 else "anti-affinity", app))
+        yield w.pod(i, app, nodeName=w.node_name(i % nodes), **w.rules("" if i // 100 % 5 else "anti-affinity", app))
 
 
 def hopeless(pods: int) -> Iterator[Object]:
@@ -63,7 +67,7 @@ def fattened(i: int, lean: Object) -> Object:
         }
         lean["status"] = {"phase": "Pending", "conditions": conditions("Initialized", "Ready", "ContainersReady")}
     fields = [{"manager": "example", "operation": "Update", "time": WHEN, "fieldsV1": managed(lean)}]
-    lean["metadata"] |= {"uid": f"{i:032x}", "creationTimestamp": WHEN, "managedFields": fields}
+    lean["metadata"] |= {"uid": str(uuid.UUID(int=i)), "creationTimestamp": WHEN, "managedFields": fields}
     return lean
 
 
@@ -81,7 +85,7 @@ def write(folder: Path, names: list[str], nodes: int, pods: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         file(f"{name}.json", lambda: workload(name, nodes, pods))
-        if name != "alibaba":
+        if name not in ONE_SIZE:
             file(f"large-{name}.json", lambda: workload(name, 10 * nodes, 10 * pods))
     for name in ("affinity", "anti-affinity"):
         file(f"small-{name}.json", lambda: workload(name, nodes // 10, pods // 10))
