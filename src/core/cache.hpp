@@ -12,6 +12,7 @@
 
 #include <memory>
 #include <ranges>
+#include <typeinfo>
 #include <vector>
 
 #include "core/binding/parts.hpp"
@@ -26,13 +27,11 @@ class Cache {
   using EntryPtr = std::shared_ptr<Entry>;
 
   struct Entry : Lru::Item {
-    // `make` makes the table, which may refer to the entry's own copy of the key.
-    template <class Key>
-    Entry(const Key& its_key, std::size_t its_hash, const auto& make)
-        : Item{its_key, its_hash}, table(make(std::any_cast<const Key&>(key))), key_bytes(heap_bytes_of(its_key)) {}
+    Entry(std::unique_ptr<Table> made, std::size_t its_hash, std::size_t its_key_bytes)
+        : Item{its_hash}, table(std::move(made)), key_bytes(its_key_bytes) {}
 
     typename Sync::template var<std::unique_ptr<Table>> table;
-    const Table* address = table.read().get();  // The same table, for those who only link to it.
+    const Table* address = table.read().get();  // For its type and key, which need no lease.
     std::size_t key_bytes;                      // All that its key keeps alive.
     std::vector<EntryPtr> inputs;               // Of a ranking: all its tables, each after those that it needs.
     int readers = 0;
@@ -117,12 +116,14 @@ class Cache {
     bool class_is_kept;
     std::vector<EntryPtr> found{};
 
-    template <class Key>
-    const auto& need(const Key& key, bool always_keep, const auto& make) {
-      const std::size_t hash = hash_of(key) & options.hash_mask;
-      EntryPtr entry = kept.find<Entry>(key, hash);
-      if (!entry) entry = std::make_shared<Entry>(key, hash, make);
-      return static_cast<const typename decltype(make(key))::element_type&>(use(entry, always_keep));
+    template <class T>
+    const T& need(const typename T::Key& key, bool always_keep) {
+      static const std::size_t kType = typeid(T).hash_code();
+      const std::size_t hash = mix(kType, hash_of(key)) & options.hash_mask;
+      // The hash only picks a bucket. Keys are compared whole (PROMISE-KEYS).
+      EntryPtr entry = kept.find<Entry>(hash, [&](const Entry& of) { return is_table<T>(*of.address, key); });
+      if (!entry) entry = std::make_shared<Entry>(std::unique_ptr<Table>(new T(key)), hash, heap_bytes_of(key));
+      return static_cast<const T&>(use(entry, always_keep));
     }
 
     // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used
@@ -142,13 +143,14 @@ class Cache {
 
   EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
     const std::size_t hash = key.keys->hash() & options_.hash_mask;
-    EntryPtr ranking = data.kept.template find<Entry>(key, hash);
+    const auto is_ours = [&](const Entry& entry) { return is_table<RankingOf<Profile>>(*entry.address, key); };
+    EntryPtr ranking = data.kept.template find<Entry>(hash, is_ours);
     if (ranking) {
       ++data.stats.hits;
     } else {
       ++data.stats.classes;
       Finder tables{options_, data.kept, (repeats && options_.cache) || is_seen_again(options_, data.kept, hash)};
-      ranking = std::make_shared<Entry>(key, hash, [&](const auto& held) { return make_ranking(*held.keys, tables); });
+      ranking = std::make_shared<Entry>(make_ranking(key, tables), hash, heap_bytes(key));
       ranking->inputs = std::move(tables.found);
       if (tables.class_is_kept) data.kept.add(ranking);
     }

@@ -64,6 +64,7 @@ class Ranking : public Table {
   const NameOrder* order = nullptr;  // It breaks ties, and stamps every block when a node joins or leaves.
   NodeSet feasible;
 
+  using Table::Table;
   // Each rule takes some 100 bytes, and a range for each block.
   std::size_t bytes() const override { return bytes_of(feasible) + inputs.size() * (100 + bytes_of(best_)); }
 

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "core/containers/watchers.hpp"
@@ -20,7 +19,7 @@ namespace ecache::core {
 class Table {
  public:
   // Every table reads Present: it grows with the cluster, and works out nothing for an absent node.
-  explicit Table(Reads reads = {}) : reads_(std::move(reads)) {
+  explicit Table(Reads reads) : reads_(std::move(reads)) {
     reads_.push_back(read_of<Present>());
     for (Read& read : reads_) read.direction = kChanged;
   }
@@ -83,25 +82,27 @@ class Table {
 template <class Value>
 class Results : public Table {
  public:
-  // Runs the rule on a node, and notes each object that it looked up.
-  std::function<Value(const State&, Slot, Reads& objects)> evaluate;
-  // Runs it on whole blocks. Only for a rule that looks nothing up.
-  std::function<void(const State&, const Blocks&, PerNode<Value>&)> evaluate_blocks;
-  bool in_vectors = false;  // That takes vector instructions, and so little longer than a few nodes do.
-
   PerNode<Value> values;
 
   using Table::Table;
   std::size_t bytes() const override { return bytes_of(values) + looked_up_.bytes(); }
 
  private:
+  // Runs the rule on a node, and notes each object that it looked up.
+  virtual Value evaluate(const State& state, Slot node, Reads& objects) const = 0;
+  // Runs it on whole blocks, and stores the values. Only for a rule that looks nothing up.
+  virtual void evaluate_blocks(const State& state, const Blocks& blocks) = 0;
+  // Whether that takes vector instructions, and so little longer than a few nodes do.
+  virtual bool in_vectors() const = 0;
+
   std::size_t redo(const State& state) override {
     values.resize(state.blocks());
     // Far behind, it would take longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
     const bool far_behind = state.revision - revision_ > std::max<std::size_t>(state.slots / 4, 256);
-    if (evaluate_blocks && (revision_ == 0 || (in_vectors && far_behind))) {
+    const bool looks_up = !std::ranges::all_of(reads_, &Read::per_node);
+    if (!looks_up && (revision_ == 0 || (far_behind && in_vectors()))) {
       const Blocks blocks = stale_blocks(state);
-      evaluate_blocks(state, blocks, values);
+      evaluate_blocks(state, blocks);
       for (const std::size_t b : blocks) stamps_.stamp(b, state.revision);
       return std::min(blocks.size() * kBlock, state.nodes);
     }

@@ -5,7 +5,6 @@
 // Invariant: each domain's sum is that of the counts of its nodes that are present and eligible.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,9 +15,6 @@ namespace ecache::core {
 // Its value for a node is the sum over that node's domain.
 class Tally : public Table {
  public:
-  std::function<std::int64_t(const State&, Slot)> count;
-  // Sets of nodes outside which every count is 0. None, if the tally has no index.
-  std::function<std::vector<const Sparse*>(const State&)> index;
   const Domains* domains = nullptr;  // A table with the number of each node's domain, or 0 if it is in none.
   const Results<std::uint8_t>* ineligible = nullptr;  // The nodes that it refuses are not counted.
 
@@ -30,6 +26,10 @@ class Tally : public Table {
   std::size_t bytes() const override { return bytes_of(counts_, sums); }
 
  private:
+  virtual std::int64_t count(const State& state, Slot node) const = 0;
+  // Sets of nodes outside which every count is 0. None, if the tally has no index.
+  virtual std::vector<const Sparse*> index(const State& state) const = 0;
+
   std::size_t redo(const State& state) override {
     // When nodes move between domains, or cease to be eligible, it is simplest to add everything up again.
     bool everywhere = has_changed(domains) || has_changed(ineligible);

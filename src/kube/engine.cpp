@@ -1,7 +1,5 @@
 #include "kube/engine.hpp"
 
-#include <fmt/format.h>
-
 #include <unordered_map>
 
 #include "core/scheduler.hpp"
@@ -59,17 +57,5 @@ void Engine::work(Until until, const std::function<void(const Result&)>& report)
 void Engine::stop() { core_->stop(); }
 std::vector<Pending<Pod>> Engine::pending() { return core_->pending(); }
 Stats Engine::stats() { return core_->stats(); }
-
-std::string message(const Pod& pod, const Refusal& refusal) {
-  if (pod.hold) return *pod.hold;
-  if (refusal.nodes == 0) return "no nodes available to schedule pods";
-  std::vector<std::string> parts;
-  for (const auto& [rule, text, nodes] : refusal.reasons) {
-    const bool whole_pod = rule == PinnedToNone::kName || rule == UsableClaims::kName;
-    parts.push_back(whole_pod ? text : fmt::format("{} {}", nodes, text));
-  }
-  std::ranges::sort(parts);
-  return fmt::format("0/{} nodes are available: {}.", refusal.nodes, fmt::join(parts, ", "));
-}
 
 }  // namespace ecache::kube

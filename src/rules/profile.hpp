@@ -1,6 +1,7 @@
 // kube-scheduler's default profile. To add a rule, write its file and list it here.
 #pragma once
 
+#include "core/binding/keys.hpp"
 #include "rules/events.hpp"
 #include "rules/filters/affinity.hpp"
 #include "rules/filters/anti_affinity.hpp"
@@ -45,13 +46,10 @@ struct Profile {
   using Reservation = std::vector<Choice>;
   static constexpr std::array kOptional{"Reservation"};
 
-  static Reservation reserve(Edit& edit, const Pod& pod, Slot node) {
-    Reservation choices = Binding::choices(pod, {edit.state(), node}, {edit.state(), node});
-    hold_choices(edit, choices, +1);
-    return choices;
-  }
-
+  static Reservation reserve(Edit& edit, const Pod& pod, Slot node);
   static void release(Edit& edit, const Reservation& choices) { hold_choices(edit, choices, -1); }
 };
 
 }  // namespace ecache::kube
+
+extern template class ecache::core::Keys<ecache::kube::Profile>;  // It is in profile.cpp.

@@ -78,10 +78,7 @@ template <class Profile, class... Fs, class... Ss>
 class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
  public:
   // Notes in `objects`, if that is given, each object that a key was made from.
-  Keys(const typename Profile::Pod& pod, const State& state, Reads* objects = nullptr)
-      : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
-    each_rule([&]<class Rule>(const auto& key) { hash_ = mix(hash_ + 1, hash_of(key)); });
-  }
+  Keys(const typename Profile::Pod& pod, const State& state, Reads* objects = nullptr);
 
   bool operator==(const Keys&) const = default;
   std::size_t hash() const { return hash_; }
@@ -102,6 +99,13 @@ class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
  private:
   std::size_t hash_ = 0;
 };
+
+// Outside the class, so that a large profile can have it compiled once, with `extern template`.
+template <class Profile, class... Fs, class... Ss>
+Keys<Profile, List<Fs...>, List<Ss...>>::Keys(const typename Profile::Pod& pod, const State& state, Reads* objects)
+    : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
+  each_rule([&]<class Rule>(const auto& key) { hash_ = mix(hash_ + 1, hash_of(key)); });
+}
 
 template <class Profile>
 using KeysPtr = std::shared_ptr<const Keys<Profile>>;

@@ -32,7 +32,7 @@ struct Totals {
 // A local rule's key, and its table.
 template <class Rule>
 struct Bound {
-  Bound(const auto& own, auto& tables) : key(own), values(need_results<Rule>(own, false, tables).values) {}
+  Bound(const auto& own, auto& tables) : key(own), values(tables.template need<ResultsOf<Rule>>(own, false).values) {}
 
   static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
   const auto& reasons() const { return values; }
@@ -50,7 +50,8 @@ struct Bound<Rule> {
   using Figure = decltype(Rule::figure(std::declval<typename Rule::Key>()[0], std::declval<Totals<Count>>()));
 
   Bound(const auto& terms, auto& tables) : key(terms), sums(terms.size()) {
-    for (const auto& term : terms) tallies.push_back(&need_tally<typename Rule::Tally>(term, tables));
+    for (const auto& term : terms)
+      tallies.push_back(&need_tally<typename Rule::Tally>(term.tally, term.topology, tables));
   }
 
   // A figure that has no == is always taken to have moved.
@@ -181,12 +182,17 @@ struct ScorerOf final : Scorer {
   Bound<Rule> rule;
 };
 
+template <class Profile>
+using RankingOf = Keyed<Ranking, ClassKey<Profile>>;
+
 // `tables` finds or makes each table that is needed.
-std::unique_ptr<Ranking> make_ranking(const auto& keys, auto& tables) {
-  auto ranking = std::make_unique<Ranking>();
-  ranking->order = &tables.need(Tag<NameOrder>(), true, [](auto /*key*/) { return std::make_unique<NameOrder>(); });
-  keys.each_filter([&]<class R>(const auto& key) { ranking->filters.emplace_back(new FilterOf<R>(key, tables)); });
-  keys.each_score([&]<class R>(const auto& key) { ranking->scorers.emplace_back(new ScorerOf<R>(key, tables)); });
+template <class Profile>
+std::unique_ptr<Table> make_ranking(const ClassKey<Profile>& of, auto& tables) {
+  auto ranking = std::make_unique<RankingOf<Profile>>(of);
+  ranking->order = &tables.template need<Keyed<NameOrder, NoKey>>({}, true);
+  of.keys->each_filter(
+      [&]<class R>(auto& key) { ranking->filters.emplace_back().reset(new FilterOf<R>(key, tables)); });
+  of.keys->each_score([&]<class R>(auto& key) { ranking->scorers.emplace_back().reset(new ScorerOf<R>(key, tables)); });
   for (const auto& input : tables.found) ranking->inputs.push_back(input->address);
   return ranking;
 }

@@ -3,7 +3,6 @@
 // runs.
 #pragma once
 
-#include <tuple>
 #include <type_traits>
 
 #include "core/state.hpp"
@@ -23,8 +22,17 @@ struct Declared<Shrank<F>> : Declared<F, kShrank> {};
 template <class R>
 using FacetOf = typename Declared<R>::Facet;
 
+// Where a node facet's value for one node is stored.
+template <class F>
+struct Cell {
+  Cell(const State& state, Slot node) {
+    if constexpr (F::kPerNode) address = &state.values<F>().block(node / kBlock)[node % kBlock];
+  }
+  const typename Column<typename F::Value>::Cell* address = nullptr;
+};
+
 template <class... Rs>
-class View {
+class View : Cell<FacetOf<Rs>>... {
   template <class F>
   static constexpr bool kDeclared = kIsOneOf<F, FacetOf<Rs>...>;
 
@@ -32,11 +40,12 @@ class View {
   static constexpr List<Rs...> kReads{};
   static constexpr bool kOnlyNode = (FacetOf<Rs>::kPerNode && ...);
   static constexpr bool kOnlyCluster = (!FacetOf<Rs>::kPerNode && ...);
-  static constexpr bool kOnlyNumbers = kOnlyNode && (std::is_trivially_copyable_v<typename FacetOf<Rs>::Value> && ...);
+  static constexpr bool kOnlyNumbers = sizeof...(Rs) > 0 && kOnlyNode &&
+                                       (std::is_trivially_copyable_v<typename FacetOf<Rs>::Value> && ...);
 
   // Notes in `objects`, if that is given, each object that is looked up.
   View(const State& state, [[maybe_unused]] Slot node, Reads* objects = nullptr)
-      : state_(&state), objects_(objects), cells_(open<FacetOf<Rs>>(state, node)...) {}
+      : Cell<FacetOf<Rs>>(state, node)..., state_(&state), objects_(objects) {}
 
   // From the first node of a block, any other node of it.
   View operator+(std::size_t offset) const {
@@ -48,7 +57,7 @@ class View {
   template <class F>
     requires(kDeclared<F> && F::kPerNode)
   const typename F::Value& get() const {
-    return StorageOf<F>::value(std::get<Cell<F>>(cells_).address + offset_);
+    return StorageOf<F>::value(Cell<F>::address + offset_);
   }
 
   template <class F>
@@ -65,17 +74,6 @@ class View {
 
  private:
   template <class F>
-  struct Cell {
-    const typename Column<typename F::Value>::Cell* address = nullptr;
-  };
-
-  template <class F>
-  static Cell<F> open(const State& state, Slot node) {
-    if constexpr (F::kPerNode) return {&state.values<F>().block(node / kBlock)[node % kBlock]};
-    return {};
-  }
-
-  template <class F>
   const StorageOf<F>& look_up(Topic topic) const {
     if (objects_ != nullptr) objects_->push_back(read_of<F>(kChanged, topic));
     return state_->values<F>();
@@ -83,7 +81,6 @@ class View {
 
   const State* state_;
   Reads* objects_;
-  std::tuple<Cell<FacetOf<Rs>>...> cells_;
   std::size_t offset_ = 0;
 };
 

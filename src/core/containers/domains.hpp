@@ -1,8 +1,6 @@
 // Which domain each node is in, for one topology. All tallies over that topology share it.
 #pragma once
 
-#include <functional>
-
 #include "core/containers/groups.hpp"
 #include "core/rule.hpp"
 #include "core/table.hpp"
@@ -11,8 +9,6 @@ namespace ecache::core {
 
 class Domains : public Table {
  public:
-  std::function<Domain(const State&, Slot)> domain_of;
-
   Groups groups;  // Each node's domain, as a number. It is 0 for a node that is in none.
   NodeSet labelled;
 
@@ -20,6 +16,8 @@ class Domains : public Table {
   std::size_t bytes() const override { return groups.bytes() + bytes_of(labelled); }
 
  private:
+  virtual Domain domain_of(const State& state, Slot node) const = 0;
+
   std::size_t redo(const State& state) override {
     labelled.resize(state.blocks());
     for (const Slot node : stale_nodes(state)) {

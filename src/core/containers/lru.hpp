@@ -1,7 +1,6 @@
-// Items by key, in the order in which they were last used, with the sum of their sizes. Keys may be of any type.
+// Items by hash, in the order in which they were last used, with the sum of their sizes.
 #pragma once
 
-#include <any>
 #include <list>
 #include <memory>
 #include <optional>
@@ -17,17 +16,14 @@ class Lru {
  public:
   // The base of whatever is kept.
   struct Item {
-    std::any key;
     std::size_t hash = 0, bytes = 0;
     std::optional<std::list<std::shared_ptr<Item>>::iterator> place{};  // While it is in the list.
   };
 
-  // The hash only picks a bucket. Keys are compared whole (PROMISE-KEYS).
-  template <class Derived, class Key>
-  std::shared_ptr<Derived> find(const Key& key, std::size_t hash) const {
+  template <class Derived>
+  std::shared_ptr<Derived> find(std::size_t hash, const auto& is_wanted) const {
     for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-      const Key* other = std::any_cast<Key>(&at->second->key);
-      if (other != nullptr && *other == key) return std::static_pointer_cast<Derived>(*at->second->place.value());
+      if (is_wanted(static_cast<Derived&>(*at->second))) return std::static_pointer_cast<Derived>(**at->second->place);
     }
     return nullptr;
   }

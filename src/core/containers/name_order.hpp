@@ -13,6 +13,7 @@ class NameOrder : public Table {
   std::vector<Slot> nodes;
   PerNode<std::uint32_t> ranks;  // Each node's index in `nodes`.
 
+  using Table::Table;
   std::size_t bytes() const override { return bytes_of(nodes, ranks); }
 
  private:

@@ -16,11 +16,12 @@ namespace ecache::core {
 #if defined(__x86_64__) && defined(NDEBUG)
 [[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]] void with_avx512(const auto& loops) { loops(); }
 [[gnu::target("avx2"), gnu::flatten]] void with_avx2(const auto& loops) { loops(); }
+[[gnu::cold, gnu::noinline]] void with_neither(const auto& loops) { loops(); }
 
 void vectorised(const auto& loops) {
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) return with_avx512(loops);
   if (__builtin_cpu_supports("avx2")) return with_avx2(loops);
-  loops();
+  with_neither(loops);
 }
 #else
 void vectorised(const auto& loops) { loops(); }
@@ -36,7 +37,7 @@ inline void append_newer(const Block<Revision>& stamps, std::size_t block, Revis
 
 // Takes out of the set each node that has one of `which` reasons. Returns those reasons that the set's nodes had.
 template <class T, class Bits = std::make_unsigned_t<T>>
-std::uint64_t remove_with_reasons(Block<T> reasons, std::uint64_t which, Block<std::uint8_t>& set) {
+std::uint64_t remove_with_reasons(const Block<T>& reasons, std::uint64_t which, Block<std::uint8_t>& __restrict set) {
   Bits found = 0;
   for (std::size_t i = 0; i < kBlock; ++i) {
     const Bits own = reasons[i] & static_cast<Bits>(which) & static_cast<Bits>(Bits{0} - set[i]);
@@ -55,8 +56,8 @@ inline std::size_t size_of(const NodeSet& set) {
   return std::accumulate(set.begin(), set.end(), 0UL, [](auto sum, const auto& block) { return sum + size_of(block); });
 }
 
-// Marks in `seen` the number of each node of the set. Returns how many of those were not marked before.
-inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t> set, std::vector<std::uint8_t>& seen) {
+// Marks in `seen` the number of each node of the set, and empties it. Returns how many of those were not marked before.
+inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t>& set, std::vector<std::uint8_t>& seen) {
   int marked = 0;
   for (std::size_t i = 0; i < kBlock && size_of(set) > 0; ++i) {
     if (set[i] == 0) continue;
@@ -99,7 +100,7 @@ struct ScoreRange {
 // Adds weight * points(score) to the total of each node that has a score. Points are cut off at a size that is far too
 // large to be right, so that the sum cannot wrap around to one that looks right.
 template <class T>
-void add_weighted(Block<T> scores, int weight, Block<int>& totals, const auto& points) {
+void add_weighted(const Block<T>& scores, int weight, Block<int>& __restrict totals, const auto& points) {
   for (std::size_t i = 0; i < kBlock; ++i) {
     const auto own = +points(scores[i]);
     const int cut = std::cmp_greater(own, 1 << 20) ? 1 << 20 : std::cmp_less(own, -(1 << 20)) ? -(1 << 20) : own;
