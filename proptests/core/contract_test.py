@@ -111,6 +111,18 @@ class Contract(unittest.TestCase):
     def test_a_pod_that_inherits_its_comparison(self) -> None:
         self.refused(edited("Job", ".*operator==.*", ""), "Pod needs an operator== of its own")
 
+    def test_a_pod_whose_own_field_fits_in_the_padding_of_its_base(self) -> None:
+        derived = "struct Pod : Job { int memory; }; static_assert(sizeof(Pod) == sizeof(Job));"
+        self.refused(edited("Profile", "using Pod = Job;", derived), "Pod needs an operator== of its own")
+
+    def test_a_pod_that_inherits_a_comparison_that_is_a_friend(self) -> None:
+        base = "struct Base : PodBase { friend bool operator==(const Base&, const Base&) = default; };"
+        source = edited("Job", ".*operator==.*", "").replace("struct Job : PodBase", f"{base} struct Job : Base")
+        self.refused(source, "Pod needs an operator== of its own")
+
+    def test_a_misspelt_eligibility_beside_an_index(self) -> None:
+        self.refused(misspelt("TeamSize", "Eligibility"), "Eligibility")
+
     def test_setting_a_topical_facet(self) -> None:
         self.refused(edited("Profile", "set<Busy>", "set<Teams>"), "names the topics")
 

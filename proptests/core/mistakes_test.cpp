@@ -149,6 +149,13 @@ TEST(Mistakes, AReasonWithNoText) {
   expect_stop({.tally_reasons = 2}, "ecache: CarelessOfRacks .*kReasons");
 }
 
+TEST(Mistakes, AWideRawScoreIsNotCutBeforeNormalise) { expect_stop({.raw = kLooksLikeOne}, kBadScore); }
+TEST(Mistakes, AWideRawScoreOfATallyIsNotCut) { expect_stop({.tally_raw = kLooksLikeOne}, kBadScore); }
+TEST(Mistakes, TheLeastIntIsAsWrongAsAnyNegativeScore) {
+  expect_stop({.score = std::numeric_limits<int>::min()}, kBadScore);
+}
+TEST(Mistakes, ATallysNinthReasonIsNotDropped) { expect_stop({.tally_reasons = 256}, "ecache: CarelessOfRacks "); }
+
 TEST(Mistakes, AnUpdateOfATopicalFacetWithNoTopics) { expect_stop({.names_topics = false}, "ecache: .*no topics"); }
 
 TEST(Mistakes, NoHistory) { expect_stop({.history = 0}, "ecache: Options::history"); }
