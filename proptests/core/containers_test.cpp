@@ -206,7 +206,9 @@ RC_GTEST_PROP(Containers, Groups, ()) {
 
 RC_GTEST_PROP(Containers, Lru, ()) {
   Lru lru;
-  using Item = Lru::Item;
+  struct Item : Lru::Item {
+    int key;
+  };
   std::array<std::shared_ptr<Item>, 8> items;
   std::array<std::size_t, 8> bytes{};
   std::vector<int> plain;  // The keys that are kept, oldest first.
@@ -215,7 +217,7 @@ RC_GTEST_PROP(Containers, Lru, ()) {
     const int key = pick(items.size()), step = pick(4);
     const bool kept = std::ranges::count(plain, key) > 0;
     if (step == 0 && !kept) {
-      items[key] = std::make_shared<Item>(Item{.key = key, .hash = hash(key)});
+      items[key] = std::make_shared<Item>(Item{{.hash = hash(key)}, key});
       lru.add(items[key]);
       bytes[key] = 0;
       plain.push_back(key);
@@ -233,8 +235,8 @@ RC_GTEST_PROP(Containers, Lru, ()) {
     std::size_t sum = 0;
     for (int each = 0; each < std::ssize(items); ++each) {
       const bool is_kept = std::ranges::count(plain, each) > 0;
-      RC_ASSERT(lru.find<Item>(each, hash(each)).get() == (is_kept ? items[each].get() : nullptr));
-      RC_ASSERT(!lru.find<Item>(std::int64_t{each}, hash(each)));  // A key of another type is another key.
+      const auto found = lru.find<Item>(hash(each), [&](const Item& item) { return item.key == each; });
+      RC_ASSERT(found.get() == (is_kept ? items[each].get() : nullptr));
       sum += is_kept ? bytes[each] : 0;
     }
     RC_ASSERT(lru.bytes() == sum);

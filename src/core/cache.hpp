@@ -23,6 +23,7 @@ namespace ecache::core {
 
 template <class Profile, class Sync>
 class Cache {
+  using ClassRanking = Keyed<Ranking, ClassKey<Profile>>;
   struct Entry;
   using EntryPtr = std::shared_ptr<Entry>;
 
@@ -143,14 +144,16 @@ class Cache {
 
   EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
     const std::size_t hash = key.keys->hash() & options_.hash_mask;
-    const auto is_ours = [&](const Entry& entry) { return is_table<RankingOf<Profile>>(*entry.address, key); };
+    const auto is_ours = [&](const Entry& entry) { return is_table<ClassRanking>(*entry.address, key); };
     EntryPtr ranking = data.kept.template find<Entry>(hash, is_ours);
     if (ranking) {
       ++data.stats.hits;
     } else {
       ++data.stats.classes;
       Finder tables{options_, data.kept, (repeats && options_.cache) || is_seen_again(options_, data.kept, hash)};
-      ranking = std::make_shared<Entry>(make_ranking(key, tables), hash, heap_bytes(key));
+      auto made = std::make_unique<ClassRanking>(key);
+      add_rules(*made, *key.keys, tables);
+      ranking = std::make_shared<Entry>(std::move(made), hash, heap_bytes(key));
       ranking->inputs = std::move(tables.found);
       if (tables.class_is_kept) data.kept.add(ranking);
     }

@@ -82,17 +82,17 @@ class Ranking : public Table {
     best_.resize(state.blocks());
     Blocks stale = stale_blocks(state);
     for (const auto& filter : filters) {
-      if (filter->update_figures(state)) stale = all_blocks(state.blocks());
+      if (filter->update_figures(state)) stale = numbers_below(state.blocks());
     }
     for (const std::size_t b : stale) feasible[b] = state.values<Present>().block(b);
     for (const auto& filter : filters) filter->remove_refused(stale, kAllReasons, feasible);
 
     for (const auto& scorer : scorers) {
-      if (scorer->update_figures(state, feasible)) stale = all_blocks(state.blocks());
+      if (scorer->update_figures(state, feasible)) stale = numbers_below(state.blocks());
     }
     // A range is known to have moved only once the stale blocks have been scored.
     const bool range_moved = score(stale);
-    if (range_moved && stale.size() < state.blocks()) score(all_blocks(state.blocks()));
+    if (range_moved && stale.size() < state.blocks()) score(numbers_below(state.blocks()));
     return 0;
   }
 

@@ -4,46 +4,45 @@
 // pods with equal keys get equal answers, and a pod's class is the list of all its rules' keys (PROMISE-KEYS).
 //
 // A function reads the cluster through a View<Facets...>, which shows it those facets and no others. So the type of
-// that parameter is the rule's declaration of what it reads (PROMISE-READS). Every member is static, and every function
-// pure.
+// that parameter is the rule's declaration of what it reads (PROMISE-READS). All members are static, and all are pure.
+// Below, * marks the optional ones.
 //
 // A profile
-//   Pod, Facets, Filters, Scores       A type derived from PodBase, and three Lists.
-//   move(edit, slot, before, after)    Updates the facets when, on that node, one shared_ptr<const Pod> becomes
-//   another.
-//                                      `before` is null for a pod that arrives, and `after` for one that leaves.
-//   Reservation (optional)             What a commit chooses besides the node, such as volumes, with
-//                                      reserve(edit, pod, slot) and release(edit, reservation).
+//   Pod, Facets, Filters, Scores     A type derived from PodBase, and three Lists.
+//   move(edit, slot, before, after)  Updates the facets when, on that node, one shared_ptr<const Pod> becomes another.
+//                                    `before` is null for a pod that arrives, and `after` for one that leaves.
+// * Reservation                      What a commit chooses besides the node, such as volumes, with
+//                                    reserve(edit, pod, slot) and release(edit, reservation).
 // Any rule
-//   kName, Key                         A Key has ==, and a std::hash or a function hash_value(key) beside it.
-//   key(pod), key(pod, View)           The view has only cluster facets.
+//   kName, Key                       A Key has ==, and a std::hash or a function hash_value(key) beside it.
+//   key(pod), key(pod, View)         The view has only cluster facets.
 // A filter
-//   kReasons, or reason(key, bit)      The text for each of its reasons.
-//   kJoinsPrevious (optional)          It also reports on the nodes that the filter before it refused.
-//   Narrow (optional)                  A List of Grew<F> and Shrank<F>, for a tally rule, which has no View of its own
-//   to narrows(key) (optional)            put them in, or for a rule whose promise is true only for some keys.
+//   kReasons, or reason(key, bit)    The text for each of its reasons.
+// * kJoinsPrevious                   It also reports on the nodes that the filter before it refused.
+// * Narrow                           A List of Grew<F> and Shrank<F>, for a tally rule, which has no View for them.
+// * narrows(key)                     Whether Narrow is true of this key, if it is not of all.
 // A score
-//   kWeight                            Its points are multiplied by this, and are usually 0 to 100.
-//   normalise(raw, Range) (optional)   Makes points of a raw score, given the range among the feasible nodes.
+//   kWeight                          Its points, which are usually 0 to 100, are multiplied by this.
+// * normalise(raw, Range)            Makes points of a raw score, given the range among the feasible nodes.
 //
 // A local rule judges a node by that node. Its key() gives an optional Key, which is empty if the rule abstains.
-//   refuses(key, View)                 For a filter: a bool, or a bit for each reason.
-//   score(key, View)                   For a score: an integer.
-//   topics(key) (optional)             The only topics, of topical facets, that can change the result.
+//   refuses(key, View)               For a filter: a bool, or a bit for each reason.
+//   score(key, View)                 For a score: an integer.
+// * topics(key)                      The only topics, of topical facets, that can change the result.
 //
 // A tally rule judges a node by sums over its domains. Its Key is a vector of terms, one for each sum, and it abstains
 // with none. A term is a struct with a Tally::Key named `tally`, a Topology::Key named `topology`, and whatever else.
-//   Tally                              A type with Key, Topology, and count(key, View of node facets): an int or int64.
-//     topics(key) (optional)           As above.
-//     Index (optional)                 An IndexFacet. Outside the nodes that it lists for those topics, all counts are
-//     0. Eligibility (optional)           A type with Key, key_in(the tally's key) and refuses(key, View). An Index
-//     needs it. Topology                         A type with Key, and domain(key, View of node facets).
-//   figure(term, totals)               Whatever the term needs to judge a node: its own limit, say, plus
-//   totals.least().
-//                                      `totals` has nodes(), domains(), occupied_domains(), least(), all_terms_empty()
-//                                      and, for a score, feasible_domains().
-//   refuses(figure, Place)             For a filter.
-//   score(figure, Place), raw(terms, sum)  For a score: a double for each term, and the int that their sum stands for.
+//   Tally                            A type with Key, Topology, and count(key, View of node facets): an int or int64.
+//   Tally::Topology                  A type with Key, and domain(key, View of node facets).
+// * Tally::topics(key)               As above.
+// * Tally::Eligibility               Which nodes not to count: a type with Key, key_in(tally key), refuses(key, View).
+// * Tally::Index                     An IndexFacet. Outside the nodes that it has for those topics, every count is 0.
+//   figure(term, totals)             All that the term needs to judge a node: its own limit plus totals.least(), say.
+//                                    `totals` also has nodes(), domains(), occupied_domains(), all_terms_empty() and,
+//                                    for a score, feasible_domains().
+//   refuses(figure, Place)           For a filter.
+//   score(figure, Place)             For a score: a double, which is summed over the terms.
+//   raw(terms, sum)                  For a score: the integer that the sum stands for.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
 // names them too, and the two must agree:
@@ -132,8 +131,8 @@ constexpr bool check_optional_members() {
   ECACHE_OPTIONAL(narrows, ECACHE_HAS(Narrow));
   ECACHE_OPTIONAL(normalise, Is == Role::kScore && Normalised<T>);
   ECACHE_OPTIONAL(topics, Is != Role::kProfile && !TallyRule<T>);
-  ECACHE_OPTIONAL(Index, Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
   ECACHE_OPTIONAL(Eligibility, Is == Role::kTally);
+  ECACHE_OPTIONAL(Index, Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
   if constexpr (ECACHE_HAS(kJoinsPrevious)) static_assert(T::kJoinsPrevious, "kJoinsPrevious is true, or left out");
   if constexpr (ECACHE_HAS(kOptional)) return known == T::kOptional.size();
   return true;
@@ -183,7 +182,7 @@ constexpr bool check_profile() {
   ECACHE_NEEDS(Filters);
   ECACHE_NEEDS(Scores);
   // An inherited == would not see the pod's own fields, and edits to them would be dropped as no change.
-  static_assert(compares_itself<typename T::Pod>(), "Pod needs an operator== of its own");
+  static_assert(ComparesItself<typename T::Pod>, "Pod needs an operator== of its own");
   static_assert(ECACHE_HAS(Reservation) || !(ECACHE_HAS(reserve) || ECACHE_HAS(release)),
                 "reserve and release need Reservation");
   static_assert(check_optional_members<T, Role::kProfile>(), "kOptional has a misspelt name");

@@ -46,6 +46,7 @@ class Table {
 
   // These nodes, and those on which a facet that it reads has changed, each once (INV-NODE).
   std::vector<Slot> stale_nodes(const State& state, std::vector<Slot> nodes = {}) const {
+    if (revision_ == 0) return numbers_below(state.slots);
     for (const Read& read : reads_) {
       if (read.per_node) state.append_changed(read, revision_, nodes);
     }
@@ -55,7 +56,7 @@ class Table {
 
   // The blocks in which a facet that it reads has changed, or an input has.
   Blocks stale_blocks(const State& state) const {
-    Blocks stale = all_blocks(state.blocks());
+    Blocks stale = numbers_below(state.blocks());
     std::vector<std::uint8_t> stamped(stale.size());
     const auto mark = [&](std::size_t b) { stamped[b] = 1; };
     for (const Read& read : reads_) state.stamps(read).each_newer(revision_, mark);

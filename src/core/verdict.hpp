@@ -14,7 +14,7 @@ namespace ecache::core {
 // Calls `visit` for each reason that is some node's first, with two sets: the nodes that its filter was asked about,
 // and those of them that do not have this reason.
 void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
-  const Blocks blocks = all_blocks(state.blocks());
+  const Blocks blocks = numbers_below(state.blocks());
   NodeSet passed = state.present_nodes();
   NodeSet asked = passed;
   for (const auto& filter : ranking.filters) {
@@ -55,7 +55,7 @@ inline Verdict verdict_of(const Ranking& ranking, const State& state, Detail det
   for (const auto& scorer : ranking.scorers) {
     const PerNode<int> before = details.empty() ? PerNode<int>() : totals;
     ScoreRange range = scorer->range;
-    scorer->add_points(all_blocks(state.blocks()), ranking.feasible, range, totals);
+    scorer->add_points(numbers_below(state.blocks()), ranking.feasible, range, totals);
     for (Slot node = 0; node < details.size(); ++node) {
       if (ranking.feasible(node) != 0) details[node].points.emplace_back(scorer->name, totals(node) - before(node));
     }

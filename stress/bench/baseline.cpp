@@ -88,10 +88,11 @@ class Baseline<List<Fs...>> {
     team_.round();
     if (core::size_of(fits_) == 0) return std::nullopt;
 
-    const std::unique_ptr<core::Ranking> ranking = core::make_ranking(ScoresOnly{keys}, tables_);
-    ranking->filters.push_back(std::make_unique<Accepted>(fits_));
-    ranking->catch_up(state);
-    return ranking->best();
+    core::Ranking ranking({});
+    core::add_rules(ranking, ScoresOnly{keys}, tables_);
+    ranking.filters.push_back(std::make_unique<Accepted>(fits_));
+    ranking.catch_up(state);
+    return ranking.best();
   }
 
   void filter_share(unsigned member) {

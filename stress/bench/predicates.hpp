@@ -18,7 +18,7 @@ class Tables {
  public:
   struct Entry : core::Lru::Item {
     std::unique_ptr<core::Table> table;
-    const core::Table* address = nullptr;  // The same, for make_ranking().
+    const core::Table* address = nullptr;  // The same, for add_rules().
   };
 
   void begin(const State& state) {
@@ -26,20 +26,20 @@ class Tables {
     found.clear();
   }
 
-  template <class Key>
-  const auto& need(const Key& key, bool always_keep, const auto& make) {
+  template <class T>
+  const T& need(const typename T::Key& key, bool always_keep) {
     const std::size_t hash = hash_of(key);
-    std::shared_ptr<Entry> entry = kept_.find<Entry>(key, hash);
+    auto entry = kept_.find<Entry>(hash, [&](const Entry& other) { return core::is_table<T>(*other.table, key); });
     if (!entry) {
       entry = std::make_shared<Entry>();
       entry->hash = hash;
-      entry->table = make(entry->key.emplace<Key>(key));
+      entry->table = std::make_unique<T>(key);
       entry->address = entry->table.get();
       if (always_keep) kept_.add(entry);
     }
     if (entry->table->is_stale(*state_)) entry->table->catch_up(*state_);
     found.push_back(entry);
-    return static_cast<const typename decltype(make(key))::element_type&>(*entry->table);
+    return static_cast<const T&>(*entry->table);
   }
 
   std::vector<std::shared_ptr<Entry>> found;  // Since begin().
@@ -102,8 +102,6 @@ Evaluate predicate(const typename Rule::Key& key, const State& state, Tables& ta
     if constexpr (std::is_same_v<typename Rule::Tally, kube::PodTally>) {
       if (!tallies) return walking<Rule>(key, state);
     }
-    // GCC 12 cannot work out this constant's type if it first meets it in a function's signature.
-    static_assert(std::is_pointer_v<decltype(+core::kJudge<core::EligibilityOf<typename Rule::Tally>>)>);
     // From tallies, a vector pass over all nodes costs less than a few dozen look-ups, so a miss only reads its result.
     core::Bound<Rule> rule(key, tables);
     rule.update_figures(state, {});

@@ -36,7 +36,11 @@ struct Bound {
 
   static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
   const auto& reasons() const { return values; }
-  const auto& raw_scores(std::size_t b) const { return values[b]; }
+  auto raw_scores(std::size_t b) const {
+    Block<std::conditional_t<sizeof(ValueOf<Rule>) < sizeof(int), ValueOf<Rule>, int>> raw;
+    for (std::size_t i = 0; i < kBlock; ++i) raw[i] = as_int(values[b][i]);
+    return raw;
+  }
   Reads reads() const { return reads_of<Rule>(key); }
 
   const typename Rule::Key& key;
@@ -83,10 +87,11 @@ struct Bound<Rule> {
 
   // The reasons in a block. A node has those of the first term that refuses it.
   const Bound& reasons() const { return *this; }
-  Block<std::uint8_t> operator[](std::size_t b) const {
-    Block<std::uint8_t> reasons{};
+  auto operator[](std::size_t b) const {
+    using Bits = Stored<decltype(Rule::refuses(figures[0], Place<Count>{}))>;
+    Block<Bits> reasons{};
     each_place(b, [&](std::size_t i, const Figure& figure, Place<Count> place) {
-      const std::uint8_t own = Rule::refuses(figure, place);
+      const Bits own = Rule::refuses(figure, place);
       reasons[i] = reasons[i] != 0 ? reasons[i] : own;
     });
     return reasons;
@@ -97,7 +102,7 @@ struct Bound<Rule> {
     each_place(b, [&](std::size_t i, const Figure& figure, Place<Count> at) { all[i] += Rule::score(figure, at); });
     Block<int> raw;
     for (std::size_t i = 0; i < kBlock; ++i) {
-      const int score = Rule::raw(key, std::isnan(all[i]) ? 0 : all[i]);
+      const int score = as_int(Rule::raw(key, std::isnan(all[i]) ? 0 : all[i]));
       raw[i] = std::isnan(all[i]) ? kNoScore : score;
     }
     return raw;
@@ -182,19 +187,12 @@ struct ScorerOf final : Scorer {
   Bound<Rule> rule;
 };
 
-template <class Profile>
-using RankingOf = Keyed<Ranking, ClassKey<Profile>>;
-
-// `tables` finds or makes each table that is needed.
-template <class Profile>
-std::unique_ptr<Table> make_ranking(const ClassKey<Profile>& of, auto& tables) {
-  auto ranking = std::make_unique<RankingOf<Profile>>(of);
-  ranking->order = &tables.template need<Keyed<NameOrder, NoKey>>({}, true);
-  of.keys->each_filter(
-      [&]<class R>(auto& key) { ranking->filters.emplace_back().reset(new FilterOf<R>(key, tables)); });
-  of.keys->each_score([&]<class R>(auto& key) { ranking->scorers.emplace_back().reset(new ScorerOf<R>(key, tables)); });
-  for (const auto& input : tables.found) ranking->inputs.push_back(input->address);
-  return ranking;
+// Gives a ranking the class's rules. `tables` finds or makes each table that they need.
+void add_rules(Ranking& to, const auto& keys, auto& tables) {
+  to.order = &tables.template need<Keyed<NameOrder, NoKey>>({}, true);
+  keys.each_filter([&]<class R>(auto& key) { to.filters.emplace_back().reset(new FilterOf<R>(key, tables)); });
+  keys.each_score([&]<class R>(auto& key) { to.scorers.emplace_back().reset(new ScorerOf<R>(key, tables)); });
+  for (const auto& input : tables.found) to.inputs.push_back(input->address);
 }
 
 }  // namespace ecache::core

@@ -18,8 +18,10 @@ bool is_table(const Table& table, const typename T::Key& key) {
   return typeid(table) == typeid(T) && static_cast<const T&>(table).key == key;
 }
 
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 template <class Rule>
-using ValueOf = std::conditional_t<std::is_same_v<ResultOf<Rule>, bool>, std::uint8_t, ResultOf<Rule>>;
+using ValueOf = Stored<ResultOf<Rule>>;
 
 template <class Rule, class Key = typename Rule::Key, class Node = ViewOf<kJudge<Rule>>>
 struct ResultsOf final : Keyed<Results<ValueOf<Rule>>, Key> {

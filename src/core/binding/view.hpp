@@ -131,15 +131,13 @@ inline Reads narrowed(Reads reads, const Reads& narrow) {
   return reads;
 }
 
-// Whether the type's == is its own, or that of a base to which it adds no field.
-template <class Base, class Other>
-Base owner_of(bool (Base::*)(Other) const);
+// Whether a pod's == is its own, unless it adds nothing to PodBase. This stand-in is a better match than a base's ==.
+namespace stand_in {
 template <class T>
-constexpr bool compares_itself() {
-  if constexpr (requires { owner_of(&T::operator==); }) {
-    return sizeof(owner_of(&T::operator==)) == sizeof(T) || requires(T pod) { operator==(pod, pod); };
-  }
-  return true;
-}
+std::monostate operator==(const T&, const T&);
+template <class T>
+concept ComparesItself = sizeof(T) == sizeof(PodBase) || !requires(T pod) { std::monostate(pod == pod); };
+}  // namespace stand_in
+using stand_in::ComparesItself;
 
 }  // namespace ecache::core

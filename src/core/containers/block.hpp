@@ -34,10 +34,10 @@ struct PerNode : std::vector<Block<T>> {
 using Blocks = std::vector<std::uint32_t>;  // Some blocks' numbers, in rising order.
 using NodeSet = PerNode<std::uint8_t>;      // 1 for a node that is in it, and 0 for any other.
 
-inline Blocks all_blocks(std::size_t count) {
-  Blocks blocks(count);
-  std::iota(blocks.begin(), blocks.end(), 0);
-  return blocks;
+inline std::vector<std::uint32_t> numbers_below(std::size_t count) {
+  std::vector<std::uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
 }
 
 inline void sort_unique(std::vector<Slot>& nodes) {

@@ -71,6 +71,13 @@ inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t>& se
 // As a raw score: the node is left out of the range, and gets no points.
 inline constexpr int kNoScore = std::numeric_limits<int>::min();
 
+// A rule's score as an int. One that does not fit becomes this, or its negative.
+inline constexpr int kTooLarge = std::numeric_limits<int>::max();
+template <class T, class Wide = std::conditional_t<std::is_same_v<decltype(+T{}), int>, int, double>>
+int as_int(T score) {
+  return std::min<Wide>(std::max<Wide>(score, -kTooLarge), kTooLarge);
+}
+
 // The lowest and highest score of the set's nodes that have one.
 inline Range range_of(const Block<int>& scores, const Block<std::uint8_t>& set) {
   unsigned low = ~0U;  // Of the scores less one and shifted to be unsigned, where kNoScore is the highest.
@@ -91,6 +98,7 @@ struct ScoreRange {
     for (std::size_t n = 0; n < blocks.size(); ++n) by_block[blocks[n]] = range_of(raw[n], feasible[blocks[n]]);
     whole = {};
     for (const Range& block : by_block) whole = {std::min(whole.low, block.low), std::max(whole.high, block.high)};
+    if (whole.low == -kTooLarge || whole.high == kTooLarge) fatal("a feasible node's raw score does not fit in an int");
   }
 
   std::vector<Range> by_block;
@@ -102,8 +110,7 @@ struct ScoreRange {
 template <class T>
 void add_weighted(const Block<T>& scores, int weight, Block<int>& __restrict totals, const auto& points) {
   for (std::size_t i = 0; i < kBlock; ++i) {
-    const auto own = +points(scores[i]);
-    const int cut = std::cmp_greater(own, 1 << 20) ? 1 << 20 : std::cmp_less(own, -(1 << 20)) ? -(1 << 20) : own;
+    const int cut = std::min(std::max(as_int(points(scores[i])), -(1 << 20)), 1 << 20);
     totals[i] += std::cmp_equal(+scores[i], kNoScore) ? 0 : weight * cut;
   }
 }

@@ -36,7 +36,8 @@ struct PreferredPods {
 
   static int figure(const Term& term, const auto& /*totals*/) { return term.weight; }
   static double score(double weight, Place<int> node) { return node.labelled ? weight * node.sum : 0; }
-  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(sum); }
+  // It is capped so that a range fits in an int, which takes ten million pairs of a term and a pod in one domain.
+  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(std::min(std::max(sum, -1e9), 1e9)); }
 
   static int normalise(int raw, Range range) {
     return static_cast<int>(100 * (static_cast<double>(raw - range.low) / std::max(range.high - range.low, 1)));
