@@ -189,7 +189,9 @@ class ServeTest(unittest.TestCase):
 
     # SERVE-NOMINATED
     def test_our_own_nominee_keeps_its_room_and_then_takes_it(self) -> None:
-        self.start(pod("a", 500), nominated(pod("nominee")), pod("victim", 500, nodeName=NODE))
+        self.start(pod("victim", 500))
+        self.node_of("victim")
+        self.mock.add(nominated(pod("nominee")), pod("a", 500))
         self.assertEqual((self.message_of("a"), self.message_of("nominee")), (NO_CPU, NO_CPU))
         self.mock.delete("pods", "victim")
         self.assertEqual((self.node_of("nominee"), self.calls("POST pods/a/")), (NODE, []))
