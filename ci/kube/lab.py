@@ -69,7 +69,8 @@ def collection(obj: Object) -> str:
     kind, version = obj["kind"], obj["apiVersion"]
     root = f"/apis/{version}" if "/" in version else f"/api/{version}"
     scope = "" if kind in CLUSTER_SCOPED else f"/namespaces/{obj['metadata'].get('namespace', 'default')}"
-    return f"{root}{scope}/{kind.lower()}{'es' if kind.endswith('s') else 's'}"
+    plural = kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
+    return f"{root}{scope}/{plural.lower()}"
 
 
 class Lab:

@@ -26,11 +26,6 @@ ASK_ONLY = {"postFilter": {"disabled": [{"name": "*"}]}, "reserve": NO_VOLUMES, 
 TELLING = re.compile(rb'"msg":"(Calculated node|Successfully bound|Unable to schedule|Status after running PreEnqueue)')
 
 
-def path_of(obj: Object) -> str:
-    """Of the object's collection."""
-    return collection(obj).replace("capacitys", "capacities")
-
-
 def pod_owners(obj: Object) -> list[Object]:
     return [owner for owner in obj["metadata"].get("ownerReferences", []) if owner["kind"] == "Pod"]
 
@@ -63,7 +58,7 @@ class Recorder:
 
     def apply(self, change: str, obj: Object) -> Object:
         """Makes the change, and returns the object as stored. TERMINATE begins a deletion that never ends."""
-        path = f"{path_of(obj)}/{obj['metadata']['name']}"
+        path = f"{collection(obj)}/{obj['metadata']['name']}"
         if change == "TERMINATE":
             self.lab.call("PATCH", path, {"metadata": {"finalizers": ["example.com/keep"]}})
             return stable(self.lab.call("DELETE", path))
@@ -78,7 +73,7 @@ class Recorder:
             self.log_offset = (self.lab.dir / "kube-scheduler.log").stat().st_size  # Skips the verdict on its gate.
             stored = self.lab.call("PATCH", path, {"spec": {"schedulingGates": None}})
         elif change == "ADDED" and path != "/api/v1/namespaces/default":
-            stored = self.lab.call("POST", path_of(obj), obj)
+            stored = self.lab.call("POST", collection(obj), obj)
         else:
             stored = self.lab.call("GET", path)
             stored["metadata"] |= {field: obj["metadata"].get(field) for field in ("labels", "annotations")}
@@ -95,7 +90,7 @@ class Recorder:
     def expect(self, pod: Object) -> None:
         """Creates the pod behind a gate and unrecorded, so that claims can have its uid before it is asked about."""
         self.lab.create(pod | {"spec": pod["spec"] | {"schedulingGates": [{"name": "example.com/claims"}]}})
-        self.expected.add(f"{path_of(pod)}/{pod['metadata']['name']}")
+        self.expected.add(f"{collection(pod)}/{pod['metadata']['name']}")
 
     def read_verdict(self, pod: Object, answer: Object) -> bool:
         with open(self.lab.dir / "kube-scheduler.log", "rb") as log:

@@ -17,10 +17,31 @@ from scenario import HOST, make
 
 VERSIONS = {"Job": "batch/v1", "ReplicationController": "v1"}
 DUMP = "nodes,namespaces,pods,services,rs,sts,pv,pvc,storageclasses,priorityclasses"
+DUMPS = (DUMP, DUMP + ",deploy,ds,jobs,rc", DUMP + ",deploy,ds,jobs,rc,controllerrevisions")
 PORT = {"ports": [{"containerPort": 80, "hostPort": 80}]}
 APART = {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
     {"topologyKey": HOST, "labelSelector": {"matchLabels": {"app": "w"}}}]}}}
 SURGE = {"updateStrategy": {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}}
+# As charts write them: with fields that the API server drops, fills in or spells another way.
+CHART_BOX: Object = {
+    "args": [], "tty": False, "securityContext": {}, "imagePullPolicy": "", "workingDir": None,
+    "resources": {"requests": {"cpu": 3, "memory": "0.5Gi"}, "limits": {}},
+    "ports": [{"name": "http", "containerPort": 80, "hostPort": 0}],
+    "env": [{"name": "A", "value": ""}, {"name": "B", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+            {"name": "C", "valueFrom": {"resourceFieldRef": {"resource": "limits.cpu"}}}],
+    "livenessProbe": {"httpGet": {"port": "http"}, "initialDelaySeconds": 0, "timeoutSeconds": 0},
+    "readinessProbe": {"grpc": {"port": 80}}, "lifecycle": {"preStop": {"httpGet": {"port": 80}}},
+    "volumeMounts": [{"name": "a", "mountPath": "/a", "readOnly": False, "subPath": ""}]}
+CHART_POD: Object = {
+    "hostNetwork": False, "affinity": {}, "tolerations": [], "imagePullSecrets": None, "priorityClassName": "",
+    "serviceAccountName": "w", "automountServiceAccountToken": False, "securityContext": {"runAsUser": 0},
+    "volumes": [{"name": "a", "configMap": {"name": "a"}}, {"name": "b", "emptyDir": {"sizeLimit": "1024Mi"}},
+                {"name": "c", "hostPath": {"path": "/c"}}, {"name": "d"}, {"name": "e", "secret": {"secretName": "e"}},
+                {"name": "f", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}}]}
+CHART = {"box": CHART_BOX, "pod": CHART_POD}
+FULL = {"replicas": 3, "cpu": "3"}
+CLAIMS = {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": {
+    "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]}
 
 
 class Story(NamedTuple):
@@ -58,6 +79,21 @@ STORIES = {
     "new-controller": Story("ReplicationController", None, {"replicas": 4, "cpu": "3"}),
     "wider-job": Story("Job", {"parallelism": 2, "completions": 5, "cpu": "3"}, {"parallelism": 9}),
     "new-job": Story("Job", None, {"parallelism": 4, "completions": 4, "completionMode": "Indexed", "cpu": "2"}),
+    "chart-deployment": Story("Deployment", {"replicas": 3, **CHART}, {}),
+    "chart-set": Story("StatefulSet", {"replicas": 3, **CHART}, {}),
+    "chart-daemon": Story("DaemonSet", CHART, {}),
+    "chart-job": Story("Job", CHART, {}),
+    "false-is-added": Story("Deployment", FULL, {"box": {"securityContext": {"allowPrivilegeEscalation": False}}}),
+    "zero-is-added": Story("Deployment", FULL, {"box": {"securityContext": {"runAsUser": 0}}}),
+    "back-to-a-default": Story("Deployment", {**FULL, "pod": {"terminationGracePeriodSeconds": 5}}, {"pod": {}}),
+    "old-pods-are-pending": Story("Deployment", {"replicas": 5, "cpu": "3"}, {"image": "app:2"}),
+    "stuck-daemon-is-mended": Story("DaemonSet", {"cpu": "64"}, {"cpu": "1"}),
+    "stuck-daemon-stays-so": Story("DaemonSet", {"cpu": "64"}, {"cpu": "65"}),
+    "stuck-set-stays-so": Story("StatefulSet", {"replicas": 2, "cpu": "64"}, {"cpu": "1"}),
+    "parallel-set-is-mended": Story("StatefulSet", {"replicas": 2, "cpu": "64", "podManagementPolicy": "Parallel"}, {"cpu": "1"}),
+    "set-grows-and-changes": Story("StatefulSet", {"replicas": 2, "cpu": "3"}, {"replicas": 4, "image": "app:2"}),
+    "set-keeps-its-volumes": Story("StatefulSet", {"replicas": 2, **CLAIMS}, {"cpu": "3"}),
+    "set-runs-out-of-volumes": Story("StatefulSet", {"replicas": 1, **CLAIMS}, {"replicas": 4}),
 }
 
 
@@ -69,8 +105,19 @@ def manifest(kind: str, story: str, cpu: str = "1", image: str = "app:1", box: O
         template["restartPolicy"] = "Never"
     else:
         spec["selector"] = {"app": "w"} if kind == "ReplicationController" else {"matchLabels": {"app": "w"}}
+    if "volumeClaimTemplates" in spec:
+        spec["volumeClaimTemplates"] = [claim | {"spec": claim["spec"] | {"storageClassName": story}}
+                                        for claim in spec["volumeClaimTemplates"]]
     spec["template"] = {"metadata": {"labels": {"app": "w"}}, "spec": template}
     return make(kind, "w", VERSIONS.get(kind, "apps/v1"), metadata={"namespace": story}, spec=spec)
+
+
+def volume(story: str, number: int) -> Object:
+    """Both of a story's volumes are on its first node."""
+    term = {"matchExpressions": [{"key": HOST, "operator": "In", "values": [f"{story}-0"]}]}
+    return make("PersistentVolume", f"{story}-{number}", spec={
+        "storageClassName": story, "capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"],
+        "local": {"path": f"/{number}"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}})
 
 
 def apply(lab: Lab, manifests: list[Object]) -> list[Object]:
@@ -110,20 +157,25 @@ def main(program: str) -> int:
         lab.create_all(make("Node", f"{name}-{i}", metadata={"labels": {HOST: f"{name}-{i}", "story": name}},
                             status={"allocatable": {"cpu": "4", "memory": "8Gi", "pods": "110"}})
                        for name in STORIES for i in range(3))
-        lab.start_controllers("deployment,replicaset,replicationcontroller,statefulset,daemonset,job")
+        lab.create_all(volume(name, i) for name, s in STORIES.items() for i in range(2)
+                       if "volumeClaimTemplates" in (s.before or {}))
+        lab.start_controllers("deployment,replicaset,replicationcontroller,statefulset,daemonset,job,persistentvolume-binder")
         lab.start_scheduler()
         ran = {pod["metadata"]["uid"] for pod in apply(lab, before) if "nodeName" in pod["spec"]}
-        dumps = [lab.kubectl("get", kinds, "-A", "-o", "json") for kinds in (DUMP, DUMP + ",deploy,ds,jobs,rc")]
+        dumps = [lab.kubectl("get", kinds, "-A", "-o", "json") for kinds in DUMPS]
         pods = [pod for pod in apply(lab, after) if pod["metadata"]["uid"] not in ran]
+        later_dumps = [lab.kubectl("get", kinds, "-A", "-o", "json") for kinds in DUMPS]
 
     failures = 0
     for story, wanted in zip(STORIES, after):
         real = Counter("placed" if "nodeName" in pod["spec"] else "pending"
                        for pod in pods if pod["metadata"]["namespace"] == story)
         ours = [foretold(program, story, dump, json.dumps(wanted).encode()) for dump in dumps]
-        agrees = all(outcome == real for outcome in ours)
+        # A dump by itself, even of a rollout that is stuck part of the way, asks only for the pods that are pending in it.
+        alone = [foretold(program, story, dump) for dump in later_dumps]
+        agrees = all(outcome == real for outcome in ours) and all(outcome == Counter(pending=real["pending"]) for outcome in alone)
         failures += not agrees
-        print(f"{'ok' if agrees else 'WRONG':5} {story}: {dict(real)}", *[] if agrees else ours)
+        print(f"{'ok' if agrees else 'WRONG':5} {story}: {dict(real)}", *[] if agrees else ours + alone)
     print(f"{len(STORIES) - failures} passed, {failures} failed")
     return 1 if failures else 0
 
