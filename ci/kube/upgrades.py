@@ -56,7 +56,7 @@ STORIES = {
     "only-env-changes": Story("Deployment", {"replicas": 3, "pod": APART}, {"box": {"env": [{"name": "A"}]}}),
     "env-is-removed": Story("Deployment", {"replicas": 3, "pod": APART, "box": {"env": [{"name": "A"}]}}, {"box": {}}),
     "one-may-be-down": Story("Deployment", {"replicas": 6, "cpu": "2"}, {"image": "app:2"}),
-    "stuck-part-way": Story("Deployment", {"replicas": 8, "cpu": "1"}, {"cpu": "3"}),
+    "stuck-part-way": Story("Deployment", {"replicas": 5, "cpu": "100m"}, {"cpu": "3"}),
     "recreate": Story("Deployment", {"replicas": 3, "cpu": "3", "strategy": {"type": "Recreate"}}, {"cpu": "4"}),
     "more-replicas": Story("Deployment", {"replicas": 2, "cpu": "3"}, {"replicas": 5}),
     "more-and-huge": Story("Deployment", {"replicas": 2}, {"replicas": 4, "cpu": "64"}),

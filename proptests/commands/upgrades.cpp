@@ -56,6 +56,120 @@ TEST(Upgrades, OfADeployment) {
   });
 }
 
+TEST(Upgrades, AreToldFromDefaultsAndEmptyFields) {
+  // Of the pod and of its container: as stored, and then as typed.
+  const auto upgrade = [](const std::string& old_pod, const std::string& old_box, const std::string& new_pod,
+                          const std::string& new_box) {
+    const auto spec = [](const std::string& own, const std::string& box) {
+      return "spec: {replicas: 1, selector: {matchLabels: {app: w}}, template: {metadata: {labels: {app: w}}, " +
+             pod_spec(own, cpu("2") + ", " + box) + "}}";
+    };
+    return node("a", "infra: ''") + running("x", "a", "ReplicaSet", cpu("2")) +
+           object("ReplicaSet", "name: w-1a2b, uid: s, " + owned_by("Deployment", "w"), spec(old_pod, old_box)) +
+           object("Deployment", "name: w", spec(new_pod, new_box));
+  };
+  const std::string stuck = refused("w-0", "Insufficient cpu");
+  const auto secret = [](const std::string& more) { return "volumes: [{name: v, secret: {" + more + "}}]"; };
+  const auto term = [](const std::string& more) {
+    return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, " + more +
+           "}]}}";
+  };
+  expect_stories({
+      {"dropped", upgrade("", "", "hostNetwork: false, tolerations: [], nodeName: ''", "tty: False, args: null"), ""},
+      {"filled in",
+       upgrade("dnsPolicy: ClusterFirst", "livenessProbe: {timeoutSeconds: 1, grpc: {port: 1}}", "",
+               "livenessProbe: {timeoutSeconds: 0, grpc: {port: 1}}"),
+       ""},
+      {"octal", upgrade(secret("defaultMode: 256"), "", secret("defaultMode: 0400"), ""), ""},
+      {"another true", upgrade("hostPID: true", "", "hostPID: yes", ""), ""},
+      {"false", upgrade("", "", "", "securityContext: {allowPrivilegeEscalation: false}"), stuck},
+      {"zero", upgrade("securityContext: {runAsUser: 0}", "", "", ""), stuck},
+      {"an empty label", upgrade("", "", "nodeSelector: {infra: ''}", ""), stuck},
+      {"an empty selector", upgrade(term(""), "", term("namespaceSelector: {}"), ""), stuck},
+      {"back to a default", upgrade("terminationGracePeriodSeconds: 5", "", "", ""), stuck},
+  });
+}
+
+TEST(Upgrades, GoByTheRevisionThatAPodWasMadeFrom) {
+  for (const std::string kind : {"StatefulSet", "DaemonSet"}) {
+    const std::string label = kind == "DaemonSet" ? "1a" : "w-1a";
+    const std::string owner = "ownerReferences: [{apiVersion: apps/v1, controller: true, name: w, kind: " + kind + "}]";
+    // A webhook has lowered the pod's request.
+    const std::string dump =
+        node("a") +
+        pod("nodeName: a", cpu("1"),
+            "name: w-0, uid: p, labels: {app: w, controller-revision-hash: " + label + "}, " + owner) +
+        object("ControllerRevision", "name: w-1a, uid: r",
+               "data: {spec: {template: {$patch: replace, metadata: {labels: {app: w}}, " + pod_spec("", cpu("2")) +
+                   "}}}");
+    EXPECT_EQ(schedule(dump + manifest(kind, "", cpu("2"), "name: w, uid: u")).out, "") << kind;
+    EXPECT_EQ(schedule(dump + manifest(kind, "", "", "name: w, uid: u")).out,
+              on(kind == "DaemonSet" ? "w-a" : "w-0", "a"));
+  }
+}
+
+TEST(Dumps, AskOnlyForTheirPendingPods) {
+  const std::string full = both_running("ReplicaSet", cpu("2"));
+  const auto stored = [](const std::string& kind, const std::string& metadata) {
+    return manifest(kind, "replicas: 2", cpu("2"), "uid: u, " + metadata);
+  };
+  const std::string pinned =
+      "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+      "{nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [a]}]}]}}}";
+  const std::string edited = cpu("2") + ", args: [new]";
+  expect_stories({
+      {"an operator's Deployment",
+       full + stored("ReplicaSet", "name: w-1a2b, " + owned_by("Deployment", "w")) +
+           stored("Deployment", "name: w, " + owned_by("Shop", "s")) + stored("Shop", "name: s"),
+       ""},
+      {"being deleted", kTwoNodes + stored("Deployment", "name: w, deletionTimestamp: '2025-01-01T00:00:00Z'"), ""},
+      {"a surge under way",
+       node("a") + running("old", "a", "DaemonSet", cpu("2")) +
+           pod(pinned, edited, "name: p, uid: p, " + owned_by("DaemonSet", "w")) +
+           manifest("DaemonSet", "updateStrategy: {rollingUpdate: {maxSurge: 1}}", edited, "name: w, uid: u"),
+       kNoCpu},
+  });
+}
+
+TEST(Dumps, AreNeverGuessedAt) {
+  const std::string term =
+      "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: "
+      "{later: x}}]}}";
+  const std::string why =
+      "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].labelSelector.later is not "
+      "supported: unknown field";
+  const std::string volumes = "volumes: [" + repeat(1001, "{name: v#, persistentVolumeClaim: {claimName: c#}}, ") + "]";
+  expect_stories({
+      {"a pod that runs", node("a") + pod("nodeName: a, " + term, "", "name: q, uid: q") + pod(), on("p", "a")},
+      {"with many volumes", node("a") + pod("nodeName: a, " + volumes, "", "name: q, uid: q") + pod(), on("p", "a")},
+      {"a pending pod", node("a") + pod(term, "", kStored), pending("p", why)},
+      {"a template",
+       node("a") + object("Deployment", "name: w, uid: u", "spec: {template: {" + pod_spec(term, "") + "}}"),
+       pending("w-0", "spec.template." + why)},
+  });
+  expect_refusal(schedule(object("ReplicaSet", "name: w", "spec: {selector: {a: b}}")),
+                 "selector.a: belongs under matchLabels");
+}
+
+TEST(Manifests, OfAPodThatExistsAreSaidToBeUntried) {
+  const std::string dump = node("a") + pod("nodeName: a", cpu("1"), kStored);
+  EXPECT_TRUE(has(schedule(dump + pod("", cpu("64"))).err, "Pod default/p exists and cannot be changed"));
+  EXPECT_FALSE(has(schedule(dump + pod("", cpu("1"))).err, "cannot be changed"));
+}
+
+TEST(Upgrades, AreExplainedForThePodThatHasTheNameInTheEnd) {
+  const std::string dump =
+      node("a") + pod("", cpu("64"), "name: w-0, namespace: n1, uid: u, " + owned_by("StatefulSet", "w"));
+  const auto explain = [&](const std::string& policy) {
+    const std::string set =
+        manifest("StatefulSet", "replicas: 2, podManagementPolicy: " + policy, cpu("1"), "name: w, namespace: n1");
+    return shell("ecache explain w-0 in", {{"in", dump + set}});
+  };
+  EXPECT_TRUE(has(explain("Parallel").out, "Verdict:  fits 1 of 1 node"));
+  EXPECT_EQ(explain("Parallel").status, 0);
+  EXPECT_TRUE(has(explain("OrderedReady").out, "Verdict:  0/1 nodes are available: 1 Insufficient cpu."));
+}
+
 TEST(Upgrades, OfAStatefulSet) {
   const std::string full = both_running("StatefulSet", cpu("2"));
   const auto set = [](const std::string& own, const std::string& amount) {
@@ -181,6 +295,10 @@ TEST(Claims, ThatAreNewAreBoundAsAClusterWould) {
       {"no class", node("a") + p, unbound("p")},
       {"a stored claim has had its chance",
        node("a") + immediate + user("p") + claim("name: p, uid: u", "storageClassName: s"), unbound("p")},
+      {"a pool is no volume",
+       node("a") + user("p") + claim("name: p", "storageClassName: s, volumeName: default/c") +
+           object("CSIStorageCapacity", "name: c", "storageClassName: s, capacity: 9, nodeTopology: {}"),
+       unbound("p")},
       {"too small a volume", node("a") + volume("1") + user("p") + claim("name: p", ""), unbound("p")},
       {"the claim that names the volume gets it",
        node("a") + volume("2") + user("p") + claim("name: p", "") + user("q") + claim("name: q", "volumeName: v"),

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/simulation.hpp"
 #include "kube/text.hpp"
 #include "rules/filters/taints.hpp"
@@ -8,22 +10,18 @@ namespace ecache::cli {
 namespace {
 
 // A bare name will do if it is in the default namespace, or in just one.
-std::size_t find_pod(const std::vector<kube::PodPtr>& pods, const std::string& wanted) {
-  std::vector<std::string_view> alike;
-  std::size_t found = 0;
-  for (std::size_t i = 0; i < pods.size(); ++i) {
-    const std::string& name = pods[i]->name;
-    if (name == wanted || name == "default/" + wanted) return i;
-    if (!name.ends_with('/' + wanted)) continue;
-    alike.push_back(name);
-    found = i;
+std::string full_name(const std::vector<kube::PodPtr>& pods, const std::string& wanted) {
+  std::set<std::string> alike;
+  for (const kube::PodPtr& pod : pods) {
+    if (pod->name == wanted || pod->name == "default/" + wanted) return pod->name;
+    if (pod->name.ends_with('/' + wanted)) alike.insert(pod->name);
   }
   if (alike.size() > 1) throw kube::InputError(fmt::format("{} could be any of {}", wanted, fmt::join(alike, ", ")));
   if (alike.empty()) {
     const std::string hint = pods.empty() ? "none is" : pods[0]->name + " is one that is";
     throw kube::InputError(fmt::format("no pod named {} is pending in the input; {}", wanted, hint));
   }
-  return found;
+  return *alike.begin();
 }
 
 // As a user would type it.
@@ -89,17 +87,25 @@ int explain(const Arguments& arguments) {
   Simulation simulation(arguments.files, {});
   kube::Engine& engine = simulation.engine();
   const std::vector<kube::PodPtr> pods = simulation.pods();
-  const std::size_t index = find_pod(pods, arguments.pod);
-  const kube::Pod& pod = *pods[index];
+  const std::string name = full_name(pods, arguments.pod);
   const std::vector<std::size_t> classes = engine.classes(pods);
+
+  // A StatefulSet may replace a pending pod with another of its name, and then the later one is meant.
+  const auto has_name = [&](const kube::PodPtr& pod) { return pod->name == name; };
+  kube::PodPtr meant = *std::find_if(pods.rbegin(), pods.rend(), has_name);
 
   // The run stops when the pod is placed. Taking it off again leaves the state in which its node was chosen.
   bool placed = false;
   simulation.run(1, [&](const Simulation::Placement& placement) {
-    placed = placement.pod == pods[index];
+    placed = placement.pod == meant;
     return !placed;
   });
-  if (placed) engine.forget(pod.name, pod.uid);
+  if (placed) engine.forget(meant->name, meant->uid);
+  const std::vector<Pending<kube::Pod>> pending = engine.pending();
+  const auto waiting = std::ranges::find_if(pending, has_name, &Pending<kube::Pod>::pod);
+  if (waiting != pending.end()) meant = waiting->pod;
+  const std::size_t index = std::ranges::find(pods, meant) - pods.begin();
+  const kube::Pod& pod = *meant;
   Verdict verdict = engine.verdict(pod, Detail::kRules);
 
   std::ranges::sort(verdict.rules);
@@ -108,8 +114,7 @@ int explain(const Arguments& arguments) {
   std::string outcome = verdict.refusal ? kube::message(pod, *verdict.refusal)
                                         : fmt::format("fits {} of {}, and best on {}", verdict.scores.size(),
                                                       counted(verdict.details.size(), "node", "nodes"), best->first);
-  const auto is_ours = [&](const Pending<kube::Pod>& pending) { return pending.pod == pods[index]; };
-  if (std::ranges::none_of(engine.pending(), is_ours)) {
+  if (waiting == pending.end()) {
     outcome = "its controller is stuck on another pod and does not create it, or has deleted it. Else: " + outcome;
   }
   write_out(fmt::format("Pod:      {}\nVerdict:  {}\nClass:    {} of {}, with {}\nKeyed by: {}\n\n{}",

@@ -108,6 +108,7 @@ constexpr std::array kKinds{
     Kind{"VolumeAttachment", "storage.k8s.io", Scope::kCluster, read<Attachment, attachment_in>},
     Kind{"Deployment", "apps", Scope::kNamespace},
     Kind{"DaemonSet", "apps", Scope::kNamespace},
+    Kind{"ControllerRevision", "apps", Scope::kNamespace},
     Kind{"Job", "batch", Scope::kNamespace},
     Kind{"PriorityClass", "scheduling.k8s.io", Scope::kCluster},
     Kind{"RuntimeClass", "node.k8s.io", Scope::kCluster},

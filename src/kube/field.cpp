@@ -4,7 +4,6 @@
 
 #include <array>
 #include <bit>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -56,35 +55,21 @@ std::string Field::path_from(const Field& root) const {
 // The hottest function of reading, with all of simdjson's steps inlined.
 [[gnu::flatten]] Field Field::member(std::string_view key) const {
   const simdjson::dom::object all = members();
-  const auto end = all.end();
-  auto found = end;
-  for (auto at = all.begin(); at != end; ++at) {
-    if (at.key_length() != key.size() || (*at.key_c_str() | ' ') != (key[0] | ' ')) continue;
-    if (at.key() == key) {
-      found = at;  // The search goes on, since the last of two equal keys counts.
-    } else if (typed_ && same_but_for_case(key, at.key())) {
-      Field(at.value()).fail(fmt::format("must be spelled {}", key));
-    }
+  std::uint64_t keys = 0;
+  for (auto at = all.begin(), end = all.end(); at != end; ++at) {
+    const std::string_view name = at.key();
+    if (name == key) return Field(at.value(), typed_);
+    keys |= key_bit(name);
   }
-  return found != end ? Field(found.value(), typed_) : Field(value_, key, typed_);
+  if (typed_ && (keys & key_bit(key)) != 0) check_case(key);
+  keys_ = keys;
+  return {value_, key, typed_};
 }
 
-[[gnu::flatten]] Field::Entries Field::entries() const {
-  Entries all;
-  bool may_repeat = false;  // Comparing all pairs is the quickest check, while they are few.
-  for (const auto [key, value] : members()) {
-    may_repeat = may_repeat || all.size() > 32 || std::ranges::count(all, key, &Entries::value_type::first) > 0;
-    all.emplace_back(key, value);
-  }
-  if (!may_repeat) return all;
-  boost::unordered_flat_set<std::string_view> later(all.size());
-  Entries kept;
-  std::ranges::reverse(all);
-  for (const auto& entry : all) {
-    if (later.insert(entry.first).second) kept.push_back(entry);
-  }
-  all.assign(kept.rbegin(), kept.rend());
-  return all;
+[[gnu::noinline]] void Field::check_case(std::string_view key) const {
+  each_entry([&](std::string_view name, const Field& value) {
+    if (same_but_for_case(key, name)) value.fail(fmt::format("must be spelled {}", key));
+  });
 }
 
 Field Field::at_most(std::size_t entries) const {

@@ -1,10 +1,10 @@
 // A place in an object's tree, which may be absent. Reading it as the wrong type throws, and the fault can be located.
+// No mapping in the tree repeats a key: `parse` sees to that, as does an API server.
 #pragma once
 
 #include <simdjson.h>
 
 #include <boost/config.hpp>
-#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -22,12 +22,18 @@ constexpr std::size_t kMaxEntries = 1000;  // The usual limit for Field::at_most
 // Rounded up, and capped at the largest int64, as Kubernetes does.
 std::int64_t in_units(Milli amount, int thousandths_a_unit = 1000);
 
+// A hash of one bit, the same for keys that differ only in case. Keys with different bits need not be compared.
+inline std::uint64_t key_bit(std::string_view key) {
+  return key.empty() ? 1 : std::uint64_t{1} << (key.size() + (key[0] | ' ') * std::size_t{5}) % 64;
+}
+
 class Field {
  public:
   // In what a person has `typed`, as opposed to what an API server has stored, a key in the wrong case is a fault.
   explicit Field(simdjson::dom::element value, bool typed = false)
       : value_(value), present_(!value.is_null()), typed_(typed) {}
   Field typed(bool by_hand) const { return present_ ? Field(value_, by_hand) : *this; }
+  bool is_typed() const { return typed_; }
 
   // Null counts as absent, as it does for the API server.
   explicit operator bool() const { return present_; }
@@ -36,7 +42,10 @@ class Field {
   std::size_t size() const {
     return is_list() ? value_.get_array().value_unsafe().size() : is_mapping() ? members().size() : 0;
   }
-  Field operator[](std::string_view key) const { return present_ ? member(key) : *this; }
+  Field operator[](std::string_view key) const {
+    if (!present_) return *this;
+    return (keys_ & key_bit(key)) != 0 ? member(key) : Field(value_, key, typed_);
+  }
   Field required() const {
     if (!present_) fail("is missing");
     return *this;
@@ -46,7 +55,8 @@ class Field {
 
   // An absent field reads as empty, or as the fallback.
   std::string_view view() const;
-  std::string text() const;  // Also of a whole number or a flag, as people leave the quotes off.
+  std::string text() const;      // Also of a whole number or a flag, as people leave the quotes off.
+  std::string spelling() const;  // Of any scalar.
   Symbol symbol() const;
   Symbol name() const;  // Text that must be there.
   std::string json() const { return present_ ? simdjson::minify(value_) : "null"; }
@@ -66,10 +76,9 @@ class Field {
     for (const simdjson::dom::element item : simdjson::dom::array(value_)) visit(Field(item, typed_));
   }
 
-  // Of two equal keys only the last counts, as for kubectl.
   void each_entry(const auto& visit) const {
     if (!present_) return;
-    for (const auto& [key, value] : entries()) visit(key, Field(value, typed_));
+    for (const auto [key, value] : members()) visit(key, Field(value, typed_));
   }
 
   auto list(const auto& read) const {
@@ -86,14 +95,11 @@ class Field {
   std::string path_from(const Field& root) const;
 
  private:
-  using Entries = boost::container::small_vector<std::pair<std::string_view, simdjson::dom::element>, 16>;
-
   Field(simdjson::dom::element parent, std::string_view missing, bool typed)
       : value_(parent), missing_(missing), present_(false), typed_(typed) {}
 
-  Entries entries() const;
-  std::string spelling() const;  // Of any scalar.
   Field member(std::string_view key) const;
+  void check_case(std::string_view key) const;
   simdjson::dom::object members() const {
     if (!value_.is_object()) fail("must be a mapping of keys to values");
     return value_.get_object().value_unsafe();
@@ -102,6 +108,9 @@ class Field {
   simdjson::dom::element value_;  // Or the nearest ancestor that is there,
   std::string_view missing_;      // and the key that it lacks.
   bool present_, typed_;
+  // Most look-ups are for a key that is absent. The first of them notes the bits of the keys that are there, so that
+  // the others need not search. For that reason two threads may not share one Field, although each may have a copy.
+  mutable std::uint64_t keys_ = UINT64_MAX;
 };
 
 struct BadField : std::runtime_error {

@@ -18,10 +18,6 @@ constexpr int kMaxSoftSkew = 10'000'000, kMaxConstraints = 100;  // Raw scores a
 constexpr std::size_t kMaxHostPorts = 20'000;
 constexpr std::size_t kMaxResources = 32;  // OtherResources has one bit for each.
 
-// A stored pod that has a node is a fact, which we can neither refuse nor place. It has no limits, and only what
-// matters to other pods is read.
-bool runs(const Field& object) { return is_stored(object) && !object["spec"]["nodeName"].text().empty(); }
-
 // RULE-HOLD
 std::string hold_in(const Field& spec, const Demands& demands) {
   const auto gates = spec["schedulingGates"].list([](const Field& gate) { return *gate["name"].name(); });
@@ -180,15 +176,18 @@ Toleration toleration_in(const Field& toleration) {
 }
 
 Pod pod_in(const Field& object, const PodContext& context, const Admission& admission) {
-  const Field spec = object["spec"].required(), affinity = spec["affinity"];
-  const bool running = context.stored && runs(object);
+  const Field spec = object["spec"].required();
+  const Field affinity = spec["affinity"];
+  Pod pod;
+  pod.node = spec["nodeName"].text();
+  // A stored pod that has a node is a fact, which we can neither refuse nor place. It has no limits, and only what
+  // matters to other pods is read.
+  const bool running = context.stored && !pod.node.empty();
   const std::size_t most = running ? SIZE_MAX : kMaxEntries;
   const Admission& plugins = context.stored ? kEmpty<Admission> : admission;  // No pod is admitted twice.
   const Admission::Runtime& runtime = at_or_empty(plugins.runtimes, spec["runtimeClassName"].text());
 
-  Pod pod;
   read_metadata(object["metadata"], context, most, pod);
-  pod.node = spec["nodeName"].text();
   const std::string class_name = spec["priorityClassName"].text();
   const auto priority = spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(class_name);
   pod.priority = priority.value_or(0);
@@ -206,7 +205,7 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   read_containers(spec, pod);
   // The API server merges label keys into affinity terms. kube-scheduler merges them into spread constraints.
   read_pod_affinity(affinity, context.stored ? kEmpty<LabelSet> : *pod.labels, most, pod);
-  read_volumes(object, pod);
+  read_volumes(spec["volumes"].at_most(most), pod);
   if (running) return pod;
 
   check_limit(spec, pod.other_requests->size(), kMaxResources, "resources besides CPU and memory");
@@ -232,15 +231,19 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   return pod;
 }
 
+void hold_for_unknown(const std::optional<Field>& unknown, const Field& object, Pod& pod) {
+  if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
+}
+
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission) {
   const std::string_view phase = object["status"]["phase"].view();
   if (phase == "Succeeded" || phase == "Failed") return nullptr;
-  std::string uid = object["metadata"]["uid"].text();
+  std::string uid = object.is_typed() ? "" : object["metadata"]["uid"].text();
   const std::size_t slash = name.find('/');
   const PodContext context{.space = name.substr(0, slash), .stored = !uid.empty(), .name = name.substr(slash + 1)};
-  const std::optional<Field> unknown = context.stored && runs(object) ? std::nullopt : check_shape("Pod", object);
+  const std::optional<Field> unknown = check_shape("Pod", object);
   Pod pod = pod_in(object, context, admission);
-  if (unknown && !pod.hold) pod.hold = Symbol(unknown->path_from(object) + " is not supported: unknown field");
+  hold_for_unknown(unknown, object, pod);
   pod.uid = std::move(uid);
   return pod.terminating && pod.node.empty() ? nullptr : std::make_shared<const Pod>(std::move(pod));
 }
@@ -264,7 +267,7 @@ Pod stand_in_for(const Field& object, const std::string& name, const std::string
   succeeds([&] { pod.priority = object["spec"]["priority"].count(0, INT32_MIN); });
   succeeds([&] { read_containers(object["spec"], pod); });
   succeeds([&] { read_pod_affinity(object["spec"]["affinity"], {}, SIZE_MAX, pod); });
-  succeeds([&] { read_volumes(object, pod); });
+  succeeds([&] { read_volumes(object["spec"]["volumes"], pod); });
   const bool known = succeeds([&] {
     Demands demands = demands_in(object["spec"], SIZE_MAX);
     read_requests(demands, object["status"], {}, pod);

@@ -20,6 +20,9 @@ struct PodContext {
 // All but the uid.
 Pod pod_in(const Field& object, const PodContext& context, const Admission& admission);
 
+// `unknown` is what check_shape found in the object that the pod was read from.
+void hold_for_unknown(const std::optional<Field>& unknown, const Field& object, Pod& pod);
+
 // None, for a pod that is finished, or terminating without a node.
 PodPtr counted_pod_in(const Field& object, const std::string& name, const Admission& admission);
 

@@ -23,9 +23,8 @@ void follow_resize(const Field& status, bool infeasible, Requests& requests) {
 
 Requests requests_in(const Field& mapping, std::size_t most) {
   Requests requests;
-  mapping.at_most(most).each_entry([&](std::string_view resource, const Field& amount) {
-    if (!requests.try_emplace(std::string(resource), amount.quantity()).second) amount.fail("is given twice");
-  });
+  mapping.at_most(most).each_entry(
+      [&](std::string_view resource, const Field& amount) { requests.emplace(resource, amount.quantity()); });
   return requests;
 }
 

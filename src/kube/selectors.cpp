@@ -53,9 +53,6 @@ LabelSet labels_in(const Field& mapping, const LabelSet& more, std::size_t most)
     if (value_of(more, label.key) == nullptr) labels.push_back(std::move(label));
   });
   std::ranges::sort(labels, {}, [](const Label& label) -> const std::string& { return *label.key; });
-  labels.erase(std::ranges::unique(labels).begin(), labels.end());
-  const auto twice = std::ranges::adjacent_find(labels, {}, &Label::key);
-  if (twice != labels.end()) mapping.fail("has two values for " + *twice->key);
   return labels;
 }
 
@@ -71,6 +68,7 @@ std::vector<Requirement> requirements_in(const Field& selector, std::size_t most
   std::vector<Requirement> all = requiring(labels_in(selector["matchLabels"], {}, most));
   selector["matchExpressions"].at_most(most).each(
       [&](const Field& item) { all.push_back(requirement_in(item, false)); });
+  if (!selector.is_typed()) return all;
   // Labels typed straight under a selector would otherwise make it match everything.
   selector.each_entry([](std::string_view key, const Field& value) {
     if (key != "matchLabels" && key != "matchExpressions") value.fail("belongs under matchLabels");

@@ -5,8 +5,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "kube/decode.hpp"
-
 namespace ecache::kube {
 namespace {
 
@@ -41,7 +39,7 @@ constexpr std::string_view kShapes[][3] = {
     {"nodePreference", "weight preference:nodeTerm", "!"},
     {"nodeTerm", "matchExpressions:expression matchFields:expression", "!"},
     {"expression", "key operator values", "!"},
-    {"selector", "matchLabels matchExpressions:expression", ""},
+    {"selector", "matchLabels matchExpressions:expression", "!"},
     {"podRules",
      "requiredDuringSchedulingIgnoredDuringExecution:podTerm "
      "preferredDuringSchedulingIgnoredDuringExecution:podPreference",
@@ -187,7 +185,7 @@ struct Checker {
 }  // namespace
 
 std::optional<Field> check_shape(std::string_view kind, const Field& object) {
-  Checker checker{is_stored(object)};
+  Checker checker{!object.is_typed()};
   if (checker.stored && kind == "Pod" && !object["spec"]["nodeName"].text().empty()) return std::nullopt;
   checker.check(object, shape_of(kind));
   return checker.unknown;

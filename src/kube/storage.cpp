@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
+#include <unordered_set>
 
 #include "kube/decode.hpp"
 #include "kube/selectors.hpp"
@@ -95,9 +96,9 @@ NodeTerms translated(const Volume& volume, const Symbol& driver_zone) {
 
 }  // namespace
 
-void read_volumes(const Field& object, Pod& pod) {
+void read_volumes(const Field& volumes, Pod& pod) {
   std::vector<Symbol> claims, ephemeral;
-  object["spec"]["volumes"].at_most(kMaxEntries).each([&](const Field& volume) {
+  volumes.each([&](const Field& volume) {
     volume.each_entry([&](std::string_view source, const Field& value) {
       constexpr std::array<std::string_view, 8> kDisks{
           "awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder",
@@ -106,13 +107,14 @@ void read_volumes(const Field& object, Pod& pod) {
       pod.hold = Symbol(fmt::format("spec.volumes[].{} is not supported: inline cloud disk", source));
     });
     if (const Field source = volume["persistentVolumeClaim"]) {
-      const Symbol claim(*pod.space + '/' + *source["claimName"].name());
-      if (!contains(claims, claim)) claims.push_back(claim);
+      claims.emplace_back(*pod.space + '/' + *source["claimName"].name());
     } else if (volume["ephemeral"]) {
       ephemeral.emplace_back(pod.name + '-' + volume["name"].text());
-      if (!contains(claims, ephemeral.back())) claims.push_back(ephemeral.back());
+      claims.push_back(ephemeral.back());
     }
   });
+  std::unordered_set<Symbol> seen;
+  std::erase_if(claims, [&](const Symbol& claim) { return !seen.insert(claim).second; });
   pod.claims = Interned(std::move(claims));
   pod.ephemeral = Interned(std::move(ephemeral));
 }

@@ -7,7 +7,7 @@
 namespace ecache::kube {
 
 // Of a Pod or a template. The pod has its name and its namespace already.
-void read_volumes(const Field& object, Pod& pod);
+void read_volumes(const Field& volumes, Pod& pod);
 
 Claim claim_in(const Field& object, const Admission& admission);
 Volume volume_in(const Field& object);

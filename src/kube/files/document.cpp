@@ -4,11 +4,16 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
+#include <boost/container/small_vector.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <system_error>
+#include <utility>
 
+#include "kube/field.hpp"
 #include "kube/files/yaml.hpp"
 #include "kube/text.hpp"
 
@@ -49,7 +54,77 @@ std::optional<std::string> json_stream_to_array(simdjson::dom::parser& parser, c
   return stream.truncated_bytes() == 0 && array.size() > 1 ? std::optional(std::move(array)) : std::nullopt;
 }
 
+// Writes the value as JSON. Of two equal keys only the last counts, as for kubectl.
+void append_without_repeats(std::string& out, simdjson::dom::element value) {
+  if (value.is_object()) {
+    std::map<std::string_view, std::size_t> copies;
+    for (const auto [key, member] : simdjson::dom::object(value)) ++copies[key];
+    out += '{';
+    for (const auto [key, member] : simdjson::dom::object(value)) {
+      if (--copies[key] > 0) continue;
+      if (out.back() != '{') out += ',';
+      append_json_string(out, key);
+      append_without_repeats(out += ':', member);
+    }
+    out += '}';
+  } else if (value.is_array()) {
+    out += '[';
+    for (const simdjson::dom::element item : simdjson::dom::array(value)) {
+      if (out.back() != '[') out += ',';
+      append_without_repeats(out, item);
+    }
+    out += ']';
+  } else {
+    out += simdjson::minify(value);
+  }
+}
+
+bool has_equal_keys(simdjson::dom::object object) {
+  boost::container::small_vector<std::string_view, 32> keys;
+  for (const auto [key, member] : object) keys.push_back(key);
+  std::ranges::sort(keys);
+  return std::ranges::adjacent_find(keys) != keys.end();
+}
+
+std::unique_ptr<simdjson::dom::document> parse_as_written(std::string bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  auto document = std::make_unique<simdjson::dom::document>();
+  simdjson::dom::parser parser;
+  std::optional<std::string> array;
+  if (const std::size_t first = bytes.find_first_not_of(" \t\r\n");
+      first != std::string::npos && (bytes[first] == '{' || bytes[first] == '[')) {
+    bytes.reserve(bytes.size() + simdjson::SIMDJSON_PADDING);
+    if (parser.parse_into_document(*document, bytes).error() == simdjson::SUCCESS) return document;
+    array = json_stream_to_array(parser, bytes);
+  }
+  bytes = array ? *std::move(array) : yaml_to_json(bytes);
+  const simdjson::error_code error = parser.parse_into_document(*document, bytes).error();
+  check_depth(error);
+  if (error != simdjson::SUCCESS) throw InputError(simdjson::error_message(error));
+  return document;
+}
+
 }  // namespace
+
+[[gnu::flatten]] bool repeats_a_key(simdjson::dom::element value) {
+  const auto within = [](simdjson::dom::element inner) {
+    return (inner.is_object() || inner.is_array()) && repeats_a_key(inner);
+  };
+  if (simdjson::dom::array items; value.get(items) == simdjson::SUCCESS) {
+    for (const simdjson::dom::element item : items) {
+      if (within(item)) return true;
+    }
+  }
+  simdjson::dom::object object;
+  if (value.get(object) != simdjson::SUCCESS) return false;
+  std::uint64_t bits = 0;
+  for (const auto [key, member] : object) {
+    if (within(member)) return true;
+    bits |= key_bit(key);
+  }
+  return std::cmp_less(std::popcount(bits), object.size()) && has_equal_keys(object);
+}
 
 void check_size(std::size_t bytes) {
   if (bytes > kMaxBytes) throw InputError("larger than the limit of 2 GiB; split it into several files");
@@ -91,22 +166,12 @@ bool read_line(std::FILE* file, std::string& text) {
 }
 
 std::unique_ptr<simdjson::dom::document> parse(std::string bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  auto document = std::make_unique<simdjson::dom::document>();
-  simdjson::dom::parser parser;
-  std::optional<std::string> array;
-  if (const std::size_t first = bytes.find_first_not_of(" \t\r\n");
-      first != std::string::npos && (bytes[first] == '{' || bytes[first] == '[')) {
-    bytes.reserve(bytes.size() + simdjson::SIMDJSON_PADDING);
-    if (parser.parse_into_document(*document, bytes).error() == simdjson::SUCCESS) return document;
-    array = json_stream_to_array(parser, bytes);
-  }
-  bytes = array ? *std::move(array) : yaml_to_json(bytes);
-  const simdjson::error_code error = parser.parse_into_document(*document, bytes).error();
-  check_depth(error);
-  if (error != simdjson::SUCCESS) throw InputError(simdjson::error_message(error));
-  return document;
+  auto document = parse_as_written(std::move(bytes));
+  if (!repeats_a_key(document->root())) return document;
+  std::string json;
+  append_without_repeats(json, document->root());
+  document.reset();
+  return parse_as_written(std::move(json));
 }
 
 }  // namespace ecache::kube

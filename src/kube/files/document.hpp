@@ -19,7 +19,10 @@ File open_file(const std::string& path);
 std::string read_all(const std::string& path);
 bool read_line(std::FILE* file, std::string& text);  // Appends one, and returns whether there was one.
 
-// A JSON value as it is. A stream of JSON values, or of YAML documents, as an array of them.
+bool repeats_a_key(simdjson::dom::element value);  // At any depth.
+
+// A JSON value as it is. A stream of JSON values, or of YAML documents, as an array of them. Of two equal keys in a
+// mapping, only the last is kept.
 std::unique_ptr<simdjson::dom::document> parse(std::string bytes);
 
 }  // namespace ecache::kube

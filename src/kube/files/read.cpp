@@ -65,7 +65,8 @@ bool collect(Item item, std::vector<Item>& items) {
     return any;
   }
   within(item, [&] {
-    item.object = object.typed(!is_stored(object));
+    item.stored = is_stored(object);
+    item.object = object.typed(!item.stored);
     if (const Field kind = object["kind"]) item.kind = kind.view();
     const bool may_list =
         item.kind.empty() || item.kind.ends_with("List") || item.kind.ends_with("list") || item.kind.ends_with("LIST");

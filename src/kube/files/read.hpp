@@ -19,9 +19,7 @@ struct Item {
   const Source* source;
   std::string_view kind;
   Field object;
-  bool named = false;
-
-  bool stored() const { return is_stored(object); }
+  bool named = false, stored = false;
 };
 
 struct Files {

@@ -72,7 +72,8 @@ void read_events(const std::string& path, const std::function<void(const Event&)
       const bool in_list = number == 1 && text.starts_with('[');
       if (error == simdjson::SUCCESS && (first || (!in_list && Field(event)["object"]))) {
         if (!first) take_text();
-        take(Field(event));
+        const auto mended = repeats_a_key(event) ? parse(line) : nullptr;
+        take(Field(mended ? mended->root() : event));
         continue;
       }
       if (first) check_beginning(words);

@@ -79,8 +79,8 @@ void Admission::note(std::string_view kind, const Field& object, bool deleted) {
          [&] { return limit_range_in(object["spec"]["limits"]); });
   } else if (kind == "Namespace") {
     const std::string text = object["metadata"]["annotations"]["scheduler.alpha.kubernetes.io/node-selector"].text();
-    keep(is_stored(object) ? stored_selectors : typed_selectors, !text.empty(), [&] { return labels_of(text); });
-  } else if (kind == "Pod" && is_stored(object)) {
+    keep(object.is_typed() ? typed_selectors : stored_selectors, !text.empty(), [&] { return labels_of(text); });
+  } else if (kind == "Pod" && !object.is_typed()) {
     note_tolerations(object["spec"], *this);
   } else if (kind == "StorageClass") {
     keep(default_storage_classes, is_default_class(object["metadata"]["annotations"]),

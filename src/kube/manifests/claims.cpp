@@ -16,6 +16,7 @@ class Binder {
  public:
   explicit Binder(Cluster& cluster) : cluster_(cluster) {
     cluster.each<Interned<Volume>>([&](const Interned<Volume>& volume, const Cluster::Entry& /*entry*/) {
+      if (volume->pool) return;
       if (volume->claim && !volume->claim_uid) reserved_.emplace(volume->claim, volume);
       if (!volume->claim && volume->available) free_[volume->offer.storage_class].emplace(volume->order(), volume);
     });
@@ -37,11 +38,11 @@ class Binder {
   Volume named_volume(const Claim& claim, const Symbol& name) const {
     const Volume& volume = *cluster_.get<Interned<Volume>>(*claim.volume);
     const bool may_take = volume.claim ? volume.claim == name && !volume.claim_uid : suits(volume, claim);
-    return may_take ? volume : Volume();
+    return may_take && !volume.pool ? volume : Volume();
   }
 
   Volume any_volume(const Claim& claim, const Symbol& name) {
-    const StorageClass& of = cluster_.get<StorageClass>(*claim.need.storage_class);
+    const auto& of = cluster_.get<StorageClass>(*claim.need.storage_class);
     if (of.waits) return {};
     const auto reserved = reserved_.find(name);
     if (reserved != reserved_.end() && reserved->second->offer.size >= claim.need.size) return *reserved->second;
@@ -76,7 +77,7 @@ void add_ephemeral_claims(const Field& object, const Pod& pod, const Item& from,
     if (!volume["ephemeral"]) return;
     const std::string& name = *pod.ephemeral->at(next++);
     // A new pod's namesake takes its own claim with it when it goes. Any other claim of that name is in the way.
-    const Claim& existing = cluster.get<Claim>(name);
+    const auto& existing = cluster.get<Claim>(name);
     if (existing.exists && (!existing.owner || !pod.uid.empty())) return;
     Claim claim = claim_in(volume["ephemeral"]["volumeClaimTemplate"].required(), cluster.admission);
     claim.owner = Symbol(pod.uid);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "kube/manifests/compare.hpp"
+
 namespace ecache::kube {
 namespace {
 
@@ -27,24 +29,26 @@ void Cluster::read(const Item& item) {
 
   Entry& first = add(*object, item);
   if (first.from == &item || same_to_scheduling(*object, first.object)) return;
-  if (item.stored() == first.from->stored() || item.kind == "Node") fail_as_duplicate(item, *first.from);
+  if (item.stored == first.from->stored || item.kind == "Node") fail_as_duplicate(item, *first.from);
+  const Item& typed = item.stored ? *first.from : item;
+  const Item& stored = item.stored ? item : *first.from;
+  if (item.kind == "Pod" && !is_part_of(typed.object, stored.object, "spec")) {
+    notes.push_back(fmt::format("Pod {} exists and cannot be changed, so its manifest is not tried", object->name));
+  }
   // Applying a manifest changes what an object says, but not where a pod runs or what a claim is bound to.
   const bool stored_copy_wins = item.kind == "Pod" || item.kind.starts_with("PersistentVolume");
-  if (item.stored() == stored_copy_wins) first = {*std::move(object), &item};
+  if (item.stored == stored_copy_wins) first = {*std::move(object), &item};
 }
 
-Cluster::Entry& Cluster::add(Object object, const Item& from) {
+Cluster::Entry& Cluster::add(const Object& object, const Item& from) {
   Entry*& entry = index_[{object.value.index(), object.name}];
   if (entry != nullptr) return *entry;
   if (entries_.size() == kMaxObjects) from.object.fail(fmt::format("is past the limit of {} objects", kMaxObjects));
-  entry = &entries_.emplace_back(Entry{std::move(object), &from});
+  entry = &entries_.emplace_back(Entry{object, &from});
   return *entry;
 }
 
-void Cluster::put(Object object, const Item& from) {
-  Entry& entry = add(object, from);
-  entry = {std::move(object), &from};
-}
+void Cluster::put(const Object& object, const Item& from) { add(object, from) = {object, &from}; }
 
 std::string Cluster::take_pod_name(const std::string& wanted, const Item& from) {
   std::string name = wanted;

@@ -21,12 +21,14 @@ class Cluster {
     const Item* from;  // What it was read from, or made for.
   };
 
+  explicit Cluster(std::size_t expected_objects) : index_(expected_objects) {}
+
   // Decodes an object. Of two copies it keeps one, or throws BadField if nothing says which.
   void read(const Item& item);
 
   // Adds the object, unless one has its kind and name. Returns the one that does.
-  Entry& add(Object object, const Item& from);
-  void put(Object object, const Item& from);
+  Entry& add(const Object& object, const Item& from);
+  void put(const Object& object, const Item& from);
   // Takes a name for a pod that the API server would name: the one wanted, or else that with -2, -3 and so on.
   std::string take_pod_name(const std::string& wanted, const Item& from);
 
@@ -51,6 +53,7 @@ class Cluster {
   Admission admission;
   // Pods that name their node. The cluster holds a stand-in for each, until it is known that the node takes it.
   std::map<std::string, PodPtr> self_placed;
+  std::vector<std::string> notes;  // For the user: what was not examined.
 
  private:
   std::deque<Entry> entries_;

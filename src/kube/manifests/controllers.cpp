@@ -54,14 +54,14 @@ std::string node_of_daemon(const Pod& pod) {
 
 class Controller {
  public:
-  Controller(const Workload& workload, Cluster& cluster, std::vector<std::string>& notes)
-      : workload_(workload), item_(*workload.wanted), spec_(workload.spec()), cluster_(cluster), notes_(notes) {
+  Controller(const Workload& workload, Cluster& cluster)
+      : workload_(workload), item_(*workload.wanted), spec_(workload.spec()), cluster_(cluster) {
     plan_.name = fmt::format("{} {}/{}", item_.kind, workload.space, workload.name);
     for (const Workload::Owned& owned : workload.pods) {
       if (!owned.pod) continue;
       if (owned.pod->terminating) {
         cluster.put({owned.pod->name, PodPtr()}, item_);  // It will be gone by the time that it matters.
-      } else if (workload.is_current(owned)) {
+      } else if (is_replica_set() || workload.is_current(owned)) {
         plan_.current.push_back({owned.pod, worth_of(owned.object)});
       } else {
         plan_.outdated.push_back({owned.pod, worth_of(owned.object)});
@@ -70,13 +70,13 @@ class Controller {
     }
   }
 
-  Rollout::Plan plan(const std::vector<Object>& nodes) && {
-    if (item_.kind == "ReplicaSet" || item_.kind == "ReplicationController") {
+  Rollout::Plan plan() && {
+    if (is_replica_set()) {
       replica_set();
     } else if (item_.kind == "StatefulSet") {
       stateful_set();
     } else if (item_.kind == "DaemonSet") {
-      daemon_set(nodes);
+      daemon_set();
     } else if (item_.kind == "Job") {
       job();
     } else {
@@ -86,6 +86,8 @@ class Controller {
   }
 
  private:
+  bool is_replica_set() const { return item_.kind == "ReplicaSet" || item_.kind == "ReplicationController"; }
+
   // The label that tells the pods of one template from those of another.
   Label revision(std::string_view key) const {
     const Symbol* running = plan_.current.empty() ? nullptr : value_of(*plan_.current[0].pod->labels, symbol(key));
@@ -98,9 +100,13 @@ class Controller {
 
   std::int64_t missing() const { return plan_.replicas - std::ssize(plan_.current); }
 
+  void note_untried(std::string_view why) {
+    cluster_.notes.push_back(
+        fmt::format("{} {}, so its new template is not tried on the pods that it has", plan_.name, why));
+  }
+
   void keep_outdated(std::string_view why) {
-    if (plan_.outdated.empty()) return;
-    notes_.push_back(fmt::format("{} {}, so its new template is not tried on the pods that it has", plan_.name, why));
+    if (!plan_.outdated.empty()) note_untried(why);
     move_all(plan_.outdated, plan_.current);
   }
 
@@ -111,10 +117,9 @@ class Controller {
 
   void replica_set() {
     plan_.replicas = replicas_of(workload_);
-    keep_outdated("replaces no pod");
+    if (!plan_.current.empty() && !workload_.is_current(workload_.pods.front())) note_untried("replaces no pod");
     // Pods that are typed beside their set, or that it has never counted, are asked for in their own right.
-    const bool counted =
-        workload_.live != nullptr || !item_.stored() || item_.object["status"]["replicas"].count(0) > 0;
+    const bool counted = workload_.live != nullptr || !item_.stored || item_.object["status"]["replicas"].count(0) > 0;
     const auto typed = [](const Member& member) { return member.pod->uid.empty(); };
     if (!counted || std::ranges::any_of(plan_.current, typed)) {
       plan_.replicas = std::max(plan_.replicas, std::ssize(plan_.current));
@@ -177,7 +182,7 @@ class Controller {
     const std::string uid = *revision("controller-uid").value;
     LabelSet labels{label("job-name", workload_.name), label("batch.kubernetes.io/job-name", workload_.name),
                     label("controller-uid", uid), label("batch.kubernetes.io/controller-uid", uid)};
-    if (spec_["manualSelector"].flag() || item_.stored()) labels.clear();
+    if (spec_["manualSelector"].flag() || item_.stored) labels.clear();
     const bool indexed = spec_["completionMode"].one_of({"", "NonIndexed", "Indexed"}) == 2;
     plan_.unborn = maker(labels).replicas(missing(), indexed ? "batch.kubernetes.io/job-completion-index" : "");
   }
@@ -229,7 +234,7 @@ class Controller {
     finish_places(holders);
   }
 
-  void daemon_set(const std::vector<Object>& nodes) {
+  void daemon_set() {
     PodMaker daemon = maker({revision("controller-revision-hash")});
     // The controller chooses the nodes from the template alone, before admission adds to it.
     const Pod bare = daemon.daemon_before_admission();
@@ -238,8 +243,11 @@ class Controller {
     const Tolerations once_running(lenient);
 
     std::map<std::string, Holder> holders = take_holders(node_of_daemon);
-    for (const auto& [name, value] : nodes) {
-      const Node& node = std::get<std::optional<Node>>(value).value();
+    std::map<std::string, Node> nodes;
+    cluster_.each<std::optional<Node>>([&](const std::optional<Node>& node, const Cluster::Entry& entry) {
+      nodes.emplace(entry.object.name, node.value());
+    });
+    for (const auto& [name, node] : nodes) {
       const bool selected = admits(bare.nodes, *node.labels, name) && (bare.node.empty() || bare.node == name);
       if (!selected || barred(once_running, node.taints)) continue;
       const bool may_start = !barred(bare.tolerations, node.taints);
@@ -267,6 +275,14 @@ class Controller {
       plan_.unborn.push_back(old.successor);
       old.successor = nullptr;
     }
+    // A dump may show a surge under way. There too an old pod stays while the new one for its node is pending.
+    std::set<std::string> awaited;
+    for (const Member& member : plan_.current) {
+      if (member.node.empty()) awaited.insert(node_of_daemon(*member.pod));
+    }
+    const auto stays = [&](const Member& member) { return awaited.contains(member.node); };
+    std::ranges::copy_if(plan_.surplus, std::back_inserter(plan_.outdated), stays);
+    std::erase_if(plan_.surplus, stays);
   }
 
   void finish_places(const std::map<std::string, Holder>& placeless) {
@@ -278,7 +294,6 @@ class Controller {
   const Item& item_;
   Field spec_;
   Cluster& cluster_;
-  std::vector<std::string>& notes_;
   Rollout::Plan plan_;
   const Workload::Owned* old_ = nullptr;  // One of the outdated pods.
 };
@@ -291,9 +306,6 @@ std::size_t most_pods(const Workload& workload, std::size_t nodes) {
   return replicas_of(workload);
 }
 
-Rollout::Plan plan_rollout(const Workload& workload, const std::vector<Object>& nodes, Cluster& cluster,
-                           std::vector<std::string>& notes) {
-  return Controller(workload, cluster, notes).plan(nodes);
-}
+Rollout::Plan plan_rollout(const Workload& workload, Cluster& cluster) { return Controller(workload, cluster).plan(); }
 
 }  // namespace ecache::kube

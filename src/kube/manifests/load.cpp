@@ -22,12 +22,12 @@ void prepare_admission(const std::vector<const Item*>& items, Admission& admissi
         const Field metadata = item->object["metadata"];
         const std::string name = owner_name(item->kind, namespace_in(metadata), name_in(metadata));
         const Item*& winner = winners.emplace(name, item).first->second;
-        if (item->stored() && !winner->stored()) return;
+        if (item->stored && !winner->stored) return;
         Admission one;
         Admission other;
         one.note(item->kind, item->object, false);
         other.note(item->kind, winner->object, false);
-        if (item->stored() == winner->stored() && one != other) fail_as_duplicate(*item, *winner);
+        if (item->stored == winner->stored && one != other) fail_as_duplicate(*item, *winner);
         winner = item;
       }
       admission.note(item->kind, item->object, false);
@@ -35,14 +35,18 @@ void prepare_admission(const std::vector<const Item*>& items, Admission& admissi
   }
 }
 
-void read_objects(const Files& files, Cluster& cluster, Skipped& skipped) {
+// Returns the workloads and their revisions, which the cluster does not hold.
+std::vector<const Item*> read_objects(const Files& files, Cluster& cluster, Skipped& skipped) {
   std::vector<const Item*> known;
+  std::vector<const Item*> workloads;
   for (const Item& item : files.items) {
     within(item, [&] {
       if (is_known(item.kind, item.object)) {
         known.push_back(&item);
-      } else if (is_workload(item)) {
-        if (!item.stored()) check_shape("Pod", item.object["spec"]["template"]);
+        if (contains(kWorkloadKinds, item.kind) || item.kind == "ControllerRevision") workloads.push_back(&item);
+      } else if (is_custom_workload(item)) {
+        if (!item.stored) check_shape("Pod", item.object["spec"]["template"]);
+        workloads.push_back(&item);
       } else {
         skipped.add(item);
       }
@@ -52,13 +56,14 @@ void read_objects(const Files& files, Cluster& cluster, Skipped& skipped) {
   // What has a name of its own comes first, so that a made-up name never takes it.
   std::ranges::stable_partition(known, &Item::named);
   for (const Item* item : known) within(*item, [&] { cluster.read(*item); });
+  return workloads;
 }
 
 // In a dump, a pod with a node but no uid and no phase is about to be created. Beside nodes that are typed too, it
 // describes what runs there, unless it cannot.
 bool is_self_placed(const Pod& pod, const Item& item, const Cluster& cluster, bool dump) {
   if (pod.node.empty() || !pod.uid.empty() || item.object["status"]["phase"]) return false;
-  const std::optional<Node>& node = cluster.get<std::optional<Node>>(pod.node);
+  const auto& node = cluster.get<std::optional<Node>>(pod.node);
   return dump || !node || pod.request.cpu > node->capacity.cpu || pod.request.memory > node->capacity.memory;
 }
 
@@ -86,11 +91,11 @@ std::string take_pods(Cluster& cluster, std::size_t nodes, bool dump) {
                      pending, on_absent_nodes);
 }
 
-void start_rollouts(std::vector<Workload> workloads, const std::vector<Object>& nodes, Cluster& cluster, Input& input) {
+void start_rollouts(std::vector<Workload> workloads, std::size_t nodes, Cluster& cluster, Input& input) {
   std::size_t pods = 0;
   for (const Workload& workload : workloads) {
     within(*workload.wanted, [&] {
-      pods += most_pods(workload, nodes.size());
+      pods += most_pods(workload, nodes);
       if (pods > kMaxObjects) workload.spec().fail(fmt::format("is past the limit of {} objects", kMaxObjects));
     });
   }
@@ -98,19 +103,20 @@ void start_rollouts(std::vector<Workload> workloads, const std::vector<Object>& 
   std::ranges::stable_partition(workloads, [](const Workload& one) { return one.wanted->kind == "StatefulSet"; });
   for (const Workload& workload : workloads) {
     within(*workload.wanted, [&] {
-      Rollout& rollout = input.rollouts.emplace_back(plan_rollout(workload, nodes, cluster, input.notes));
-      for (Object& change : rollout.step()) cluster.put(std::move(change), *workload.wanted);
+      Rollout& rollout = input.rollouts.emplace_back(plan_rollout(workload, cluster));
+      for (const Object& change : rollout.step()) cluster.put(change, *workload.wanted);
       if (rollout.finished()) input.rollouts.pop_back();
     });
   }
 }
 
 // A pod's namespace exists, and has the label with its name, even where the input leaves it out.
-void add_namespaces(Cluster& cluster) {
+void add_namespaces(Cluster& cluster, const Files& files) {
   std::unordered_set<Symbol> seen;
-  cluster.each<PodPtr>([&](const PodPtr& pod, const Cluster::Entry& entry) {
+  cluster.each<PodPtr>([&](const PodPtr& pod, const Cluster::Entry& /*entry*/) {
     if (!pod || !seen.insert(pod->space).second) return;
-    cluster.add({*pod->space, Namespace{Interned(LabelSet{{kNamespaceName, pod->space}})}}, *entry.from);
+    // As of the last item, so that the objects stay in the order of the input and need no sorting.
+    cluster.add({*pod->space, Namespace{Interned(LabelSet{{kNamespaceName, pod->space}})}}, files.items.back());
   });
 }
 
@@ -118,24 +124,24 @@ void add_namespaces(Cluster& cluster) {
 
 Input load(const std::vector<std::string>& paths) {
   const Files files = read_files(paths);
-  Cluster cluster;
+  Cluster cluster(files.items.size());
   Skipped skipped;
-  read_objects(files, cluster, skipped);
+  const std::vector<const Item*> workloads = read_objects(files, cluster, skipped);
 
-  std::vector<Object> nodes;
+  std::size_t nodes = 0;
   bool dump = false;
   cluster.each<std::optional<Node>>([&](const std::optional<Node>& /*node*/, const Cluster::Entry& entry) {
-    nodes.push_back(entry.object);
-    dump = dump || entry.from->stored();
+    ++nodes;
+    dump = dump || entry.from->stored;
   });
-  std::ranges::sort(nodes, {}, &Object::name);
 
   Input input;
   input.bytes = files.bytes;
-  input.notes.push_back(take_pods(cluster, nodes.size(), dump));
-  start_rollouts(find_workloads(files.items, cluster), nodes, cluster, input);
+  input.notes.push_back(take_pods(cluster, nodes, dump));
+  start_rollouts(find_workloads(workloads, cluster), nodes, cluster, input);
   bind_new_claims(cluster);
-  add_namespaces(cluster);
+  add_namespaces(cluster, files);
+  std::ranges::move(cluster.notes, std::back_inserter(input.notes));
   skipped.add_notes(files.skipped, input.notes);
   input.self_placed = std::move(cluster.self_placed);
   input.objects = std::move(cluster).objects();

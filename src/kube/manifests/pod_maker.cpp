@@ -4,6 +4,7 @@
 
 #include "kube/manifests/claims.hpp"
 #include "kube/selectors.hpp"
+#include "kube/shape.hpp"
 #include "kube/storage.hpp"
 
 namespace ecache::kube {
@@ -33,15 +34,16 @@ Pod PodMaker::read(const std::string& name, const LabelSet& own_labels, const st
   PodContext context{.space = workload.space, .labels = labels, .pinned_to = pinned_to, .name = bare(name)};
   context.labels.insert(context.labels.end(), own_labels.begin(), own_labels.end());
   Pod pod = pod_in(from.required(), context, cluster.admission);
+  const Item& item = *workload.wanted;
+  if (item.stored) hold_for_unknown(check_shape(item.kind, item.object), item.object, pod);
   pod.owner = owner;
   pod.created = INT64_MAX;
   const Field wanted = workload.spec()["selector"];
-  const bool by_labels =
-      workload.wanted->kind == "ReplicationController" || !is_known(workload.wanted->kind, workload.wanted->object);
+  const bool by_labels = item.kind == "ReplicationController" || !is_known(item.kind, item.object);
   if (wanted && !by_labels && !matches(Selector(requirements_in(wanted)), *pod.labels)) {
     wanted.fail("does not match spec.template.metadata.labels");
   }
-  add_ephemeral_claims(from, pod, *workload.wanted, cluster);
+  add_ephemeral_claims(from, pod, item, cluster);
   return pod;
 }
 

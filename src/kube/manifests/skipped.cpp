@@ -38,7 +38,7 @@ void check_configuration(const Field& configuration) {
   const Field defaults(document->root());
   if (configuration["extenders"].size() > 0) configuration["extenders"].fail(kWhy);
   configuration["profiles"].each([&](const Field& profile) {
-    if (!is_part_of(profile["plugins"], defaults["plugins"])) profile["plugins"].fail(kWhy);
+    if (!is_part_of(profile, defaults, "plugins")) profile["plugins"].fail(kWhy);
     // A plugin that is listed without a weight gets 1.
     profile["plugins"]["multiPoint"]["enabled"].each([&](const Field& plugin) {
       defaults["plugins"]["multiPoint"]["enabled"].each([&](const Field& usual) {
@@ -52,8 +52,7 @@ void check_configuration(const Field& configuration) {
         // A list of resources replaces the default one, so it must name both.
         const Field resources = name == "scoringStrategy" ? value["resources"] : value;
         const bool one_resource = resources.is_list() && resources.size() == 1;
-        if (one_resource || !is_part_of(value, defaults["args"][name])) value.fail(kWhy);
-        if (name == "hardPodAffinityWeight" && value.count(1) == 0) value.fail(kWhy);
+        if (one_resource || !is_part_of(plugin["args"], defaults["args"], name)) value.fail(kWhy);
       });
     });
   });

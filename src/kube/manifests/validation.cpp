@@ -45,7 +45,7 @@ void validate_selectors(const Field& field, const LabelSet& labels) {
         const auto mentions = std::ranges::count(*merged, key.symbol(), &Requirement::key);
         require(name == "mismatchLabelKeys" || mentions <= 1, key, "must not also be in the labelSelector");
       });
-    } else {
+    } else if (value.is_list() || value.is_mapping()) {
       validate_selectors(value, labels);
     }
   });

@@ -2,6 +2,7 @@
 // or Job, or any other kind with replicas and a pod template. This finds each in the input, with the pods that it has.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,11 +11,14 @@
 
 namespace ecache::kube {
 
+constexpr auto kWorkloadKinds = std::to_array<std::string_view>(
+    {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job"});
+
 struct Workload {
   struct Owned {
     PodPtr pod;         // None, if it has finished.
     Field object;       // The Pod as it was read.
-    const Item* maker;  // The ReplicaSet between the pod and the workload, if the input has it.
+    const Item* maker;  // The ReplicaSet or ControllerRevision with its template, if the input has it.
   };
 
   std::string space, name;
@@ -28,9 +32,11 @@ struct Workload {
   bool is_current(const Owned& owned) const;
 };
 
-bool is_workload(const Item& item);
+// For an object that is not of a known kind.
+bool is_custom_workload(const Item& item);
 
-// Those that no other one controls, in the order of the input. The cluster has the input's pods. Throws InputError.
-std::vector<Workload> find_workloads(const std::vector<Item>& items, Cluster& cluster);
+// Those that no other one controls, in the order of the input. `items` are all copies of workloads, and their
+// ControllerRevisions. The cluster has the input's pods. Throws InputError.
+std::vector<Workload> find_workloads(const std::vector<const Item*>& items, Cluster& cluster);
 
 }  // namespace ecache::kube
