@@ -207,6 +207,23 @@ TEST(Upgrades, OfADaemonSet) {
   });
 }
 
+TEST(Upgrades, OfAReplicaSet) {
+  const auto member = [](const std::string& name, const std::string& more) {
+    return pod("nodeName: " + name, cpu("2"),
+               "name: " + name + ", uid: " + name + ", " + more + owned_by("ReplicaSet", "w"));
+  };
+  const std::string full =
+      kTwoNodes + member("a", "annotations: {controller.kubernetes.io/pod-deletion-cost: '-1'}, ") + member("b", "");
+  const std::string leaving = kTwoNodes + member("a", "") + member("b", "deletionTimestamp: '2025-01-01T00:00:00Z', ");
+  expect_stories({
+      {"unchanged", full + manifest("ReplicaSet", "replicas: 2", cpu("2")), ""},
+      {"one more", full + manifest("ReplicaSet", "replicas: 3", cpu("2")), no_cpu("w-0")},
+      {"the cheapest goes", full + manifest("ReplicaSet", "replicas: 1", cpu("2")) + pod("", cpu("2")), on("p", "a")},
+      {"one is terminating", leaving + manifest("ReplicaSet", "replicas: 2", cpu("2")), on("w-0", "b")},
+  });
+  EXPECT_TRUE(has(schedule(full + manifest("ReplicaSet", "replicas: 2", cpu("64"))).err, "replaces no pod"));
+}
+
 TEST(Upgrades, OfAJob) {
   const std::string done = object(
       "Job", "name: w, uid: u",

@@ -72,9 +72,8 @@ std::string Field::path_from(const Field& root) const {
   });
 }
 
-Field Field::at_most(std::size_t entries) const {
-  if (size() > entries) fail(fmt::format("has more than the limit of {} entries", entries));
-  return *this;
+void Field::fail_as_too_long(std::size_t most) const {
+  fail(fmt::format("has more than the limit of {} entries", most));
 }
 
 std::string_view Field::view() const {
@@ -90,8 +89,9 @@ std::string Field::spelling() const {
 }
 
 std::string Field::text() const {
+  if (!present_ || value_.is_string()) return std::string(view());
   // What was written is lost: 1.10 is now 1.1, and YAML's 010 is 8.
-  if (present_ && value_.type() == simdjson::dom::element_type::DOUBLE) fail("must be text; put the number in quotes");
+  if (value_.type() == simdjson::dom::element_type::DOUBLE) fail("must be text; put the number in quotes");
   return spelling();
 }
 

@@ -51,7 +51,10 @@ class Field {
     return *this;
   }
   // For a list or a mapping whose cost grows faster than its size.
-  Field at_most(std::size_t entries) const;
+  Field at_most(std::size_t entries) const {
+    if (size() > entries) fail_as_too_long(entries);
+    return *this;
+  }
 
   // An absent field reads as empty, or as the fallback.
   std::string_view view() const;
@@ -99,6 +102,7 @@ class Field {
       : value_(parent), missing_(missing), present_(false), typed_(typed) {}
 
   Field member(std::string_view key) const;
+  [[noreturn]] void fail_as_too_long(std::size_t most) const;
   void check_case(std::string_view key) const;
   simdjson::dom::object members() const {
     if (!value_.is_object()) fail("must be a mapping of keys to values");

@@ -32,13 +32,11 @@ std::string hold_in(const Field& spec, const Demands& demands) {
     const std::string_view op = toleration["operator"].view();
     hold_if(op == "Gt" || op == "Lt", "tolerations[].operator", "Gt and Lt");
   });
+  for (const char* name : {"schedulingGroup", "workloadRef"}) hold_if(spec[name].size() > 0, name, "gang scheduling");
   // From Kubernetes 1.35 on, some fields need a node that lists a feature in its status.declaredFeatures.
   static constexpr const char* kDeclared = "declared node features";
-  spec.each_entry([&](std::string_view name, const Field& value) {
-    if (name == "schedulingGroup" || name == "workloadRef") hold_if(value.size() > 0, name, "gang scheduling");
-    const bool own_users = name == "hostUsers" && value && !value.flag();
-    hold_if(own_users && spec["hostNetwork"].flag(), "hostUsers with hostNetwork", kDeclared);
-  });
+  const bool own_users = spec["hostUsers"] && !spec["hostUsers"].flag();
+  hold_if(own_users && spec["hostNetwork"].flag(), "hostUsers with hostNetwork", kDeclared);
   for (const Demand& container : demands.containers) {
     container.owner["restartPolicyRules"].each([&](const Field& rule) {
       hold_if(rule["action"].view() == "RestartAllContainers", "containers[].restartPolicyRules[].action", kDeclared);

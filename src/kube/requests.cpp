@@ -23,8 +23,9 @@ void follow_resize(const Field& status, bool infeasible, Requests& requests) {
 
 Requests requests_in(const Field& mapping, std::size_t most) {
   Requests requests;
-  mapping.at_most(most).each_entry(
-      [&](std::string_view resource, const Field& amount) { requests.emplace(resource, amount.quantity()); });
+  mapping.at_most(most).each_entry([&](std::string_view resource, const Field& amount) {
+    requests.emplace_hint(requests.end(), resource, amount.quantity());
+  });
   return requests;
 }
 

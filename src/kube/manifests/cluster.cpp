@@ -19,7 +19,7 @@ void fail_as_duplicate(const Item& item, const Item& first) {
 }
 
 void Cluster::read(const Item& item) {
-  std::optional<Object> object = decode(item.kind, item.object, admission);
+  const std::optional<Object> object = decode(item.kind, item.object, admission);
   if (!object) return;
   if (!item.named && object->pod() != nullptr) {
     Pod pod = *object->pod();
@@ -27,7 +27,7 @@ void Cluster::read(const Item& item) {
     return put({pod.name, std::make_shared<const Pod>(pod)}, item);
   }
 
-  Entry& first = add(*object, item);
+  const Entry& first = add(*object, item);
   if (first.from == &item || same_to_scheduling(*object, first.object)) return;
   if (item.stored == first.from->stored || item.kind == "Node") fail_as_duplicate(item, *first.from);
   const Item& typed = item.stored ? *first.from : item;
@@ -37,18 +37,22 @@ void Cluster::read(const Item& item) {
   }
   // Applying a manifest changes what an object says, but not where a pod runs or what a claim is bound to.
   const bool stored_copy_wins = item.kind == "Pod" || item.kind.starts_with("PersistentVolume");
-  if (item.stored == stored_copy_wins) first = {*std::move(object), &item};
+  if (item.stored == stored_copy_wins) put(*object, item);
 }
 
 Cluster::Entry& Cluster::add(const Object& object, const Item& from) {
-  Entry*& entry = index_[{object.value.index(), object.name}];
-  if (entry != nullptr) return *entry;
-  if (entries_.size() == kMaxObjects) from.object.fail(fmt::format("is past the limit of {} objects", kMaxObjects));
-  entry = &entries_.emplace_back(Entry{object, &from});
-  return *entry;
+  Entry& entry = entries_.emplace_back(object, &from);
+  const auto [first, added] = index_.try_emplace({object.value.index(), entry.object.name}, &entry);
+  if (!added) entries_.pop_back();
+  if (entries_.size() > kMaxObjects) from.object.fail(fmt::format("is past the limit of {} objects", kMaxObjects));
+  return *first->second;
 }
 
-void Cluster::put(const Object& object, const Item& from) { add(object, from) = {object, &from}; }
+void Cluster::put(const Object& object, const Item& from) {
+  Entry& entry = add(object, from);
+  entry.object.value = object.value;
+  entry.from = &from;
+}
 
 std::string Cluster::take_pod_name(const std::string& wanted, const Item& from) {
   std::string name = wanted;

@@ -57,7 +57,8 @@ class Cluster {
 
  private:
   std::deque<Entry> entries_;
-  boost::unordered_flat_map<std::pair<std::size_t, std::string>, Entry*> index_;
+  // By kind and by the entry's own name, which is never assigned to.
+  boost::unordered_flat_map<std::pair<std::size_t, std::string_view>, Entry*> index_;
   std::map<std::string, int> renamed_;
 };
 

@@ -16,8 +16,7 @@ Label label(std::string_view key, std::string_view value) { return {symbol(key),
 
 // A manifest that leaves the number to an autoscaler keeps the one that the cluster has.
 int replicas_of(const Workload& workload) {
-  const auto active = [](const Workload::Owned& owned) { return owned.pod && !owned.pod->terminating; };
-  int present = std::max<int>(std::ranges::count_if(workload.pods, active), 1);
+  int present = std::max(workload.active_pods(), 1);
   if (workload.live != nullptr) present = workload.live->object["spec"]["replicas"].count(present);
   return workload.spec()["replicas"].count(present, 0, kMaxReplicas);
 }
@@ -57,23 +56,21 @@ class Controller {
   Controller(const Workload& workload, Cluster& cluster)
       : workload_(workload), item_(*workload.wanted), spec_(workload.spec()), cluster_(cluster) {
     plan_.name = fmt::format("{} {}/{}", item_.kind, workload.space, workload.name);
-    for (const Workload::Owned& owned : workload.pods) {
-      if (!owned.pod) continue;
-      if (owned.pod->terminating) {
-        cluster.put({owned.pod->name, PodPtr()}, item_);  // It will be gone by the time that it matters.
-      } else if (is_replica_set() || workload.is_current(owned)) {
-        plan_.current.push_back({owned.pod, worth_of(owned.object)});
-      } else {
-        plan_.outdated.push_back({owned.pod, worth_of(owned.object)});
-        old_ = &owned;
-      }
-    }
   }
 
   Rollout::Plan plan() && {
-    if (is_replica_set()) {
+    if (item_.kind == "ReplicaSet" || item_.kind == "ReplicationController") {
       replica_set();
-    } else if (item_.kind == "StatefulSet") {
+      return std::move(plan_);
+    }
+    for (const Workload::Owned& owned : workload_.pods) {
+      if (!owned.pod) continue;
+      const bool current = workload_.is_current(owned);
+      std::vector<Member>& members = current ? plan_.current : plan_.outdated;
+      members.push_back({owned.pod, worth_of(owned.object)});
+      if (!current) old_ = &owned;
+    }
+    if (item_.kind == "StatefulSet") {
       stateful_set();
     } else if (item_.kind == "DaemonSet") {
       daemon_set();
@@ -86,8 +83,6 @@ class Controller {
   }
 
  private:
-  bool is_replica_set() const { return item_.kind == "ReplicaSet" || item_.kind == "ReplicationController"; }
-
   // The label that tells the pods of one template from those of another.
   Label revision(std::string_view key) const {
     const Symbol* running = plan_.current.empty() ? nullptr : value_of(*plan_.current[0].pod->labels, symbol(key));
@@ -115,16 +110,24 @@ class Controller {
     from.clear();
   }
 
+  // It only adds or deletes pods. Most sets in a dump do neither, so their pods are looked at only if some must go.
   void replica_set() {
-    plan_.replicas = replicas_of(workload_);
-    if (!plan_.current.empty() && !workload_.is_current(workload_.pods.front())) note_untried("replaces no pod");
+    const int replicas = replicas_of(workload_);
+    const int present = workload_.active_pods();
+    if (present > 0 && !workload_.is_current(workload_.pods.front())) note_untried("replaces no pod");
+    if (replicas >= present) {
+      plan_.replicas = replicas - present;
+      plan_.unborn = maker({}, Symbol(owner_name(item_.kind, workload_.space, workload_.name))).replicas(missing());
+      return;
+    }
     // Pods that are typed beside their set, or that it has never counted, are asked for in their own right.
     const bool counted = workload_.live != nullptr || !item_.stored || item_.object["status"]["replicas"].count(0) > 0;
-    const auto typed = [](const Member& member) { return member.pod->uid.empty(); };
-    if (!counted || std::ranges::any_of(plan_.current, typed)) {
-      plan_.replicas = std::max(plan_.replicas, std::ssize(plan_.current));
+    const auto typed = [](const Workload::Owned& owned) { return owned.pod && owned.pod->uid.empty(); };
+    if (!counted || std::ranges::any_of(workload_.pods, typed)) return;
+    plan_.replicas = replicas;
+    for (const Workload::Owned& owned : workload_.pods) {
+      if (owned.pod) plan_.current.push_back({owned.pod, worth_of(owned.object)});
     }
-    plan_.unborn = maker({}, Symbol(owner_name(item_.kind, workload_.space, workload_.name))).replicas(missing());
   }
 
   // Other projects' kinds roll out as a Deployment does, and have their own names for its settings.

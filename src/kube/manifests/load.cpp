@@ -61,10 +61,10 @@ std::vector<const Item*> read_objects(const Files& files, Cluster& cluster, Skip
 
 // In a dump, a pod with a node but no uid and no phase is about to be created. Beside nodes that are typed too, it
 // describes what runs there, unless it cannot.
-bool is_self_placed(const Pod& pod, const Item& item, const Cluster& cluster, bool dump) {
-  if (pod.node.empty() || !pod.uid.empty() || item.object["status"]["phase"]) return false;
-  const auto& node = cluster.get<std::optional<Node>>(pod.node);
-  return dump || !node || pod.request.cpu > node->capacity.cpu || pod.request.memory > node->capacity.memory;
+bool is_self_placed(const Pod& pod, const Item& item, const std::optional<Node>& node, bool dump) {
+  if (pod.node.empty() || item.stored) return false;
+  const bool could_run = node && pod.request.cpu <= node->capacity.cpu && pod.request.memory <= node->capacity.memory;
+  return (dump || !could_run) && !item.object["status"]["phase"];
 }
 
 // Sees to the pods that the input has as such, and says how many there are.
@@ -75,13 +75,14 @@ std::string take_pods(Cluster& cluster, std::size_t nodes, bool dump) {
   cluster.each<PodPtr>([&](PodPtr& pod, const Cluster::Entry& entry) {
     if (!pod) return;
     const Item& item = *entry.from;
+    const auto& node = cluster.get<std::optional<Node>>(pod->node);
     within(item, [&] {
-      if (is_self_placed(*pod, item, cluster, dump)) pod = ask_kubelet(pod, cluster);
+      if (is_self_placed(*pod, item, node, dump)) pod = ask_kubelet(pod, cluster);
       if (pod->node.empty()) add_ephemeral_claims(item.object, *pod, item, cluster);
     });
     if (pod->node.empty()) {
       ++pending;
-    } else if (cluster.get<std::optional<Node>>(pod->node)) {
+    } else if (node) {
       ++running;
     } else {
       ++on_absent_nodes;

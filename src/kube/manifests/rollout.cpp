@@ -3,7 +3,6 @@
 namespace ecache::kube {
 
 Rollout::Rollout(Plan plan) : plan_(std::move(plan)) {
-  if (finished() && std::ssize(plan_.current) <= plan_.replicas) return;  // As for most workloads of a dump.
   for (const std::vector<Member>* members : {&plan_.current, &plan_.outdated}) {
     for (const Member& member : *members) {
       ++pods_on_[member.node];

@@ -178,7 +178,8 @@ void validate_runtime(const Field& spec, const Admission& admission) {
 }  // namespace
 
 void validate(const Field& object, const Pod& pod, const Demands& demands, const Admission& admission) {
-  validate_labels(object["metadata"]["labels"]);
+  const auto is_valid = [](const Label& label) { return is_label_key(*label.key) && is_label_value(*label.value); };
+  if (!std::ranges::all_of(*pod.labels, is_valid)) validate_labels(object["metadata"]["labels"]);  // To name the field.
   // Most pods have few of these fields, so one pass is much faster than looking for each.
   const Field& spec = demands.pod_level.owner;
   spec.each_entry([&](std::string_view name, const Field& field) {

@@ -38,8 +38,8 @@ bool lags_behind(const Field& pod, const Field& owner) {
 bool describes_pods(const Item& copy, Workload workload) {
   workload.wanted = &copy;
   workload.live = nullptr;
-  std::erase_if(workload.pods, [](const Workload::Owned& owned) { return !owned.pod || owned.pod->terminating; });
-  const auto running = static_cast<int>(workload.pods.size());
+  std::erase_if(workload.pods, [](const Workload::Owned& owned) { return !owned.pod; });
+  const int running = workload.active_pods();
   return workload.spec()["replicas"].count(running) == running &&
          std::ranges::all_of(workload.pods, std::bind_front(&Workload::is_current, &workload));
 }
@@ -82,7 +82,7 @@ class Finder {
     if (!workload.live->stored) std::swap(workload.wanted, workload.live);
   }
 
-  void add_pod(const PodPtr& pod, const Field& object) {
+  void add_pod(PodPtr& pod, const Field& object) {
     const std::string controller = pod && pod->owner ? *pod->owner : controller_of(object);
     if (controller.empty()) return;
     Workload* const parent = find(controller);
@@ -91,6 +91,7 @@ class Finder {
     const Item* maker = nullptr;
     if (parent != nullptr && parent != top && parent->wanted->kind == "ReplicaSet") maker = parent->wanted;
     if (top->wanted->kind == "StatefulSet" || top->wanted->kind == "DaemonSet") maker = revision_of(object, *top);
+    if (pod && pod->terminating) pod = nullptr;  // It will be gone by the time that it matters.
     top->pods.push_back({pod, object, maker});
   }
 
@@ -156,6 +157,10 @@ class Finder {
 
 }  // namespace
 
+int Workload::active_pods() const {
+  return static_cast<int>(std::ranges::count_if(pods, [](const Owned& owned) { return owned.pod != nullptr; }));
+}
+
 // The best evidence is the template that the pod was made from. The pod itself has been through admission and
 // webhooks, so it can show what the new template adds or changes, but not what that takes away.
 bool Workload::is_current(const Owned& owned) const {
@@ -189,7 +194,7 @@ std::vector<Workload> find_workloads(const std::vector<const Item*>& items, Clus
   Finder finder;
   for (const Item* item : items) within(*item, [&] { finder.add_copy(*item); });
   finder.link();
-  cluster.each<PodPtr>([&](const PodPtr& pod, const Cluster::Entry& entry) {
+  cluster.each<PodPtr>([&](PodPtr& pod, const Cluster::Entry& entry) {
     within(*entry.from, [&] { finder.add_pod(pod, entry.from->object); });
   });
   return finder.finish();

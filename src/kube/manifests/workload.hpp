@@ -16,7 +16,7 @@ constexpr auto kWorkloadKinds = std::to_array<std::string_view>(
 
 struct Workload {
   struct Owned {
-    PodPtr pod;         // None, if it has finished.
+    PodPtr pod;         // None, if it has finished or is terminating.
     Field object;       // The Pod as it was read.
     const Item* maker;  // The ReplicaSet or ControllerRevision with its template, if the input has it.
   };
@@ -28,6 +28,7 @@ struct Workload {
   mutable std::map<const Item*, bool> compared{};  // Whether each maker's template is the one that is wanted.
 
   Field spec() const { return wanted->object["spec"]; }
+  int active_pods() const;
   // Whether the pod was made from the template that is wanted.
   bool is_current(const Owned& owned) const;
 };
@@ -36,7 +37,7 @@ struct Workload {
 bool is_custom_workload(const Item& item);
 
 // Those that no other one controls, in the order of the input. `items` are all copies of workloads, and their
-// ControllerRevisions. The cluster has the input's pods. Throws InputError.
+// ControllerRevisions. The cluster has the input's pods, and loses the workloads' terminating ones. Throws InputError.
 std::vector<Workload> find_workloads(const std::vector<const Item*>& items, Cluster& cluster);
 
 }  // namespace ecache::kube
