@@ -1,5 +1,5 @@
-"""Applies upgrades and new applications under the real controllers and kube-scheduler, and checks that `schedule` foretells
-how each ends.  usage: upgrades.py PROGRAM
+"""Applies upgrades and new applications under the real controllers and kube-scheduler, and checks that `schedule`
+foretells how each ends.  usage: upgrades.py PROGRAM
 
 Each story has a namespace and three nodes of four CPUs to itself. Every pod that gets a node is made ready.
 """
@@ -65,7 +65,8 @@ STORIES = {
     "new-deployment": Story("Deployment", None, {"replicas": 5, "pod": APART}),
     "set-raised": Story("StatefulSet", {"replicas": 3}, {"cpu": "64"}),
     "set-fills-its-nodes": Story("StatefulSet", {"replicas": 3, "cpu": "3"}, {"cpu": "4"}),
-    "set-partition": Story("StatefulSet", {"replicas": 3}, {"cpu": "2", "updateStrategy": {"rollingUpdate": {"partition": 2}}}),
+    "set-partition": Story("StatefulSet", {"replicas": 3},
+                           {"cpu": "2", "updateStrategy": {"rollingUpdate": {"partition": 2}}}),
     "set-on-delete": Story("StatefulSet", {"replicas": 2, "updateStrategy": {"type": "OnDelete"}}, {"cpu": "64"}),
     "set-shrinks": Story("StatefulSet", {"replicas": 3, "cpu": "3"}, {"replicas": 1, "image": "app:2"}),
     "new-ordered-set": Story("StatefulSet", None, {"replicas": 6, "cpu": "3"}),
@@ -90,7 +91,8 @@ STORIES = {
     "stuck-daemon-is-mended": Story("DaemonSet", {"cpu": "64"}, {"cpu": "1"}),
     "stuck-daemon-stays-so": Story("DaemonSet", {"cpu": "64"}, {"cpu": "65"}),
     "stuck-set-stays-so": Story("StatefulSet", {"replicas": 2, "cpu": "64"}, {"cpu": "1"}),
-    "parallel-set-is-mended": Story("StatefulSet", {"replicas": 2, "cpu": "64", "podManagementPolicy": "Parallel"}, {"cpu": "1"}),
+    "parallel-set-is-mended": Story("StatefulSet", {"replicas": 2, "cpu": "64", "podManagementPolicy": "Parallel"},
+                                    {"cpu": "1"}),
     "set-grows-and-changes": Story("StatefulSet", {"replicas": 2, "cpu": "3"}, {"replicas": 4, "image": "app:2"}),
     "set-keeps-its-volumes": Story("StatefulSet", {"replicas": 2, **CLAIMS}, {"cpu": "3"}),
     "set-runs-out-of-volumes": Story("StatefulSet", {"replicas": 1, **CLAIMS}, {"replicas": 4}),
@@ -159,7 +161,8 @@ def main(program: str) -> int:
                        for name in STORIES for i in range(3))
         lab.create_all(volume(name, i) for name, s in STORIES.items() for i in range(2)
                        if "volumeClaimTemplates" in (s.before or {}))
-        lab.start_controllers("deployment,replicaset,replicationcontroller,statefulset,daemonset,job,persistentvolume-binder")
+        lab.start_controllers("deployment,replicaset,replicationcontroller,statefulset,daemonset,job,"
+                              "persistentvolume-binder")
         lab.start_scheduler()
         ran = {pod["metadata"]["uid"] for pod in apply(lab, before) if "nodeName" in pod["spec"]}
         dumps = [lab.kubectl("get", kinds, "-A", "-o", "json") for kinds in DUMPS]
@@ -171,9 +174,9 @@ def main(program: str) -> int:
         real = Counter("placed" if "nodeName" in pod["spec"] else "pending"
                        for pod in pods if pod["metadata"]["namespace"] == story)
         ours = [foretold(program, story, dump, json.dumps(wanted).encode()) for dump in dumps]
-        # A dump by itself, even of a rollout that is stuck part of the way, asks only for the pods that are pending in it.
+        # A dump by itself, even of a stuck rollout, asks only for the pods that are pending in it.
         alone = [foretold(program, story, dump) for dump in later_dumps]
-        agrees = all(outcome == real for outcome in ours) and all(outcome == Counter(pending=real["pending"]) for outcome in alone)
+        agrees = ours == [real] * len(DUMPS) and alone == [Counter(pending=real["pending"])] * len(DUMPS)
         failures += not agrees
         print(f"{'ok' if agrees else 'WRONG':5} {story}: {dict(real)}", *[] if agrees else ours + alone)
     print(f"{len(STORIES) - failures} passed, {failures} failed")

@@ -93,15 +93,15 @@ TEST(Upgrades, AreToldFromDefaultsAndEmptyFields) {
 TEST(Upgrades, GoByTheRevisionThatAPodWasMadeFrom) {
   for (const std::string kind : {"StatefulSet", "DaemonSet"}) {
     const std::string label = kind == "DaemonSet" ? "1a" : "w-1a";
-    const std::string owner = "ownerReferences: [{apiVersion: apps/v1, controller: true, name: w, kind: " + kind + "}]";
+    const std::string metadata = fmt::format(
+        "name: w-0, uid: p, labels: {{app: w, controller-revision-hash: {}}}, "
+        "ownerReferences: [{{apiVersion: apps/v1, controller: true, name: w, kind: {}}}]",
+        label, kind);
     // A webhook has lowered the pod's request.
-    const std::string dump =
-        node("a") +
-        pod("nodeName: a", cpu("1"),
-            "name: w-0, uid: p, labels: {app: w, controller-revision-hash: " + label + "}, " + owner) +
-        object("ControllerRevision", "name: w-1a, uid: r",
-               "data: {spec: {template: {$patch: replace, metadata: {labels: {app: w}}, " + pod_spec("", cpu("2")) +
-                   "}}}");
+    const std::string dump = node("a") + pod("nodeName: a", cpu("1"), metadata) +
+                             object("ControllerRevision", "name: w-1a, uid: r",
+                                    "data: {spec: {template: {$patch: replace, metadata: {labels: {app: w}}, " +
+                                        pod_spec("", cpu("2")) + "}}}");
     EXPECT_EQ(schedule(dump + manifest(kind, "", cpu("2"), "name: w, uid: u")).out, "") << kind;
     EXPECT_EQ(schedule(dump + manifest(kind, "", "", "name: w, uid: u")).out,
               on(kind == "DaemonSet" ? "w-a" : "w-0", "a"));

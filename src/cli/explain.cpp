@@ -65,6 +65,7 @@ std::string node_lines(const Verdict& verdict, const kube::Pod& pod, kube::Engin
   for (const auto& [node, detail] : verdict.details) width = std::max(width, std::min<std::size_t>(node.size(), 100));
   for (const auto& [node, detail] : verdict.details) {
     std::vector<std::string> parts;
+    parts.reserve(detail.reasons.size() + detail.points.size());
     for (const std::string& reason : detail.reasons) parts.push_back(reason + particulars(reason, pod, loads.at(node)));
     int total = parts.empty() ? 0 : -1;
     for (const auto& [rule, points] : detail.points) {
@@ -92,7 +93,10 @@ int explain(const Arguments& arguments) {
 
   // A StatefulSet may replace a pending pod with another of its name, and then the later one is meant.
   const auto has_name = [&](const kube::PodPtr& pod) { return pod->name == name; };
-  kube::PodPtr meant = *std::find_if(pods.rbegin(), pods.rend(), has_name);
+  kube::PodPtr meant;
+  for (const kube::PodPtr& pod : pods) {
+    if (has_name(pod)) meant = pod;
+  }
 
   // The run stops when the pod is placed. Taking it off again leaves the state in which its node was chosen.
   bool placed = false;
