@@ -297,19 +297,24 @@ RC_GTEST_PROP(Containers, Watchers, ()) {
 
 struct Zone : NodeFacet<int> {};
 
+constexpr std::array<Domain, 4> kDomainByZone{{{}, {"a"}, {"b"}, {"b", false}}};
+
+struct Zones : Domains {
+  Zones() : Domains({read_of<Zone>()}) {}
+  Domain domain_of(const State& now, Slot node) const override { return kDomainByZone.at(now.get<Zone>(node)); }
+};
+
 RC_GTEST_PROP(Containers, Domains, ()) {
-  const std::array<Domain, 4> domain_by_zone{{{}, {"a"}, {"b"}, {"b", false}}};
   State state;
   Ids slots;
-  Domains domains({read_of<Zone>()});
-  domains.domain_of = [&](const State& now, Slot node) { return domain_by_zone.at(now.get<Zone>(node)); };
+  Zones domains;
   for (int rounds = pick(6); rounds > 0; --rounds) {
     for (int events = one_of({1, kNodes}); events > 0; --events) {
       std::vector<Change> changes;
       Editor<List<Zone>> edit(state, slots, changes);
       const Slot node = edit.slot(std::to_string(pick(kNodes)));
       edit.set_present(node, pick(4) < 3);
-      edit.set<Zone>(node, pick(domain_by_zone.size()));
+      edit.set<Zone>(node, pick(kDomainByZone.size()));
     }
     domains.catch_up(state);
     std::map<std::optional<std::string_view>, std::uint32_t> number_of{{std::nullopt, 0}};
@@ -329,7 +334,7 @@ RC_GTEST_PROP(Containers, Domains, ()) {
 RC_GTEST_PROP(Containers, NameOrder, ()) {
   State state;
   Ids slots;
-  NameOrder order;
+  NameOrder order({});
   std::set<std::string> plain;
   for (int rounds = pick(6); rounds > 0; --rounds) {
     for (int events = one_of({1, 2, 2 * kNodes}); events > 0; --events) {

@@ -95,7 +95,8 @@ RC_GTEST_PROP(Kernels, MarkNew, ()) {
   const Block<std::uint8_t> set = any_set();
   std::vector<std::uint8_t> plain_seen = seen;
   int marked = 0, plain_marked = 0;
-  vectorised([&] { marked = mark_new(numbers, set, seen); });
+  Block<std::uint8_t> emptied = set;
+  vectorised([&] { marked = mark_new(numbers, emptied, seen); });
   for (std::size_t i = 0; i < kBlock; ++i) {
     if (set[i] == 0 || plain_seen[numbers[i]] == 1) continue;
     plain_seen[numbers[i]] = 1;
