@@ -16,7 +16,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/ecache-targets.cmake")
 write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${config}.cmake ${config}-version.cmake DESTINATION ${cmake_dir})
 
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE CHANGELOG.md TYPE DOC)
 install(DIRECTORY spec/ TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -334,7 +334,7 @@ RC_GTEST_PROP(Containers, Domains, ()) {
 RC_GTEST_PROP(Containers, NameOrder, ()) {
   State state;
   Ids slots;
-  NameOrder order({});
+  NameOrder order(Reads{});
   std::set<std::string> plain;
   for (int rounds = pick(6); rounds > 0; --rounds) {
     for (int events = one_of({1, 2, 2 * kNodes}); events > 0; --events) {

@@ -20,7 +20,8 @@ void send(kube::Engine& engine, std::string_view events) {
   for (const Input& input : parse(events)) engine.apply(input.for_engine);
 }
 
-// Bytes a round, once every pool has reached its size and every bucket of topics has its stamp. Whatever a round leaked would take at least 32.
+// Bytes a round, once every pool has reached its size and every bucket of topics has its stamp. Whatever a round
+// leaked would take at least 32.
 double growth(const std::function<void(int)>& round) {
   constexpr int kWarmUp = 2000, kRounds = 1000;
   for (int i = 0; i < kWarmUp; ++i) round(i);
