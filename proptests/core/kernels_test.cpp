@@ -31,11 +31,11 @@ Block<std::uint8_t> any_set() {
 }
 
 // Small and often equal, or with the ends of the range among them.
-Block<int> any_scores() {
+Block<int> any_scores(int largest = kMaxInt) {
   const bool extreme = pick(2) == 1;
   const int least = one_of({0, -50, 50});
   return block_of<int>(
-      [&] { return extreme && pick(4) == 3 ? one_of({kNoScore, kNoScore + 1, kMaxInt}) : least + pick(9); });
+      [&] { return extreme && pick(4) == 3 ? one_of({kNoScore, -largest, largest}) : least + pick(9); });
 }
 
 RC_GTEST_PROP(Kernels, AppendNewer, ()) {
@@ -134,7 +134,7 @@ RC_GTEST_PROP(Kernels, ScoreRange, ()) {
     Range plain;
     for (std::size_t b = 0; b < scores.size(); ++b) {
       if (pick(2) == 1) {
-        scores[b] = any_scores();
+        scores[b] = any_scores(kTooLarge - 1);  // kTooLarge itself stops the program.
         feasible[b] = any_set();
         stale.push_back(b);
         of_stale.push_back(scores[b]);
