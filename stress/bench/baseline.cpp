@@ -88,7 +88,7 @@ class Baseline<List<Fs...>> {
     team_.round();
     if (core::size_of(fits_) == 0) return std::nullopt;
 
-    core::Ranking ranking(core::Reads{});
+    core::Ranking ranking(Reads{});
     core::add_rules(ranking, ScoresOnly{keys}, tables_);
     ranking.filters.push_back(std::make_unique<Accepted>(fits_));
     ranking.catch_up(state);

@@ -182,7 +182,7 @@ class Report:
             ],
         }
         if self.under("peer/"):
-            series["kube-scheduler"] = [f"peer/{name}" for name in self.names]
+            series["kube-scheduler"] = [f"peer/{name}" if name in self.under("peer/") else "" for name in self.names]
         rows = [["workload", *series]]
         for name, *runs in zip(self.names, *series.values()):
             rows.append([name, *(str(self.us(run)) if run else "NaN" for run in runs)])
