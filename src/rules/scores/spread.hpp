@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "rules/default_selector.hpp"
 #include "rules/scores/percent.hpp"
 #include "rules/spread_tally.hpp"
 
@@ -24,7 +25,7 @@ struct EvenSpread {
   };
   using Key = std::vector<Term>;
 
-  static Key key(const Pod& pod, View<Services, Owners> cluster) {
+  static Key key(const Pod& pod, OwnersView cluster) {
     Key terms;
     for (const Constraint& c : *pod.constraints) {
       if (!c.hard) terms.push_back({Tally::of(pod, c), topology(c.topology), c.max_skew});
@@ -62,22 +63,6 @@ struct EvenSpread {
  private:
   static ByLabel::Key topology(const Symbol& label) {
     return {label, label == kHostname ? ByLabel::Mode::kEachAlone : ByLabel::Mode::kOrEmpty};
-  }
-
-  static Selector default_selector(const Pod& pod, View<Services, Owners> cluster) {
-    const Selector& owner = pod.owner ? cluster.get<Owners>(pod.owner) : kEmpty<Selector>;
-    std::vector<Requirement> all;
-    for (const auto& [name, service] : cluster.get<Services>(pod.space)) {
-      if (!matches(service, *pod.labels)) continue;
-      std::ranges::copy_if(*service, std::back_inserter(all), [&](const Requirement& r) {
-        const bool replaced = pod.owner->starts_with("ReplicationController/") &&
-                              std::ranges::find(*owner, r.key, &Requirement::key) != owner->end();
-        return !replaced && !contains(*owner, r) && !contains(all, r);
-      });
-    }
-    if (all.empty()) return owner;
-    all.insert(all.begin(), owner->begin(), owner->end());
-    return Selector(std::move(all));
   }
 };
 
