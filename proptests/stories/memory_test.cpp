@@ -34,7 +34,7 @@ constexpr double kFlat = 16;
 
 TEST(Memory, TheMeasureSeesALeak) {
   kube::Engine engine(kSmall);
-  EXPECT_GT(growth([&](int i) { send(engine, fmt::format("Namespace n{}", i)); }), kFlat);
+  EXPECT_GT(growth([&](int i) { send(engine, fmt::format("Namespace n{} team=a", i)); }), kFlat);
 }
 
 // apache/yunikorn-k8shim 471. PROMISE-BOUNDED

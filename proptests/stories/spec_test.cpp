@@ -1,29 +1,11 @@
 // Corners of the spec that a port is likely to miss.
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-
-#include "proptests/lockstep/script.hpp"
+#include "proptests/stories/patched.hpp"
 #include "spec/examples/seats/seats.hpp"
 
 namespace ecache::lockstep {
 namespace {
-
-using nlohmann::json;
-
-// An object in a script's words, with what those cannot say merged into it.
-Input patched(std::string_view words, const json& patch) {
-  json object = *parse_one(words).event.object;
-  object.merge_patch(patch);
-  return Input({"MODIFIED", std::make_shared<const json>(std::move(object))});
-}
-
-Input repelling(std::string_view pod, const char* term) {
-  json patch;
-  json& terms = patch["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  terms.push_back(json::parse(term));
-  return patched(pod, patch);
-}
 
 // It has a preferred term for the pods of app=a for each of these weights.
 Input preferring(std::string_view pod, const std::vector<int>& weights) {
@@ -42,7 +24,7 @@ TEST(Spec, ANamespaceWithNoObjectIsSelectedByItsName) {
       "matchLabels": {"kubernetes.io/metadata.name": "ghost"},
       "matchExpressions": [{"key": "team", "operator": "DoesNotExist"}]}})"));
   EXPECT_EQ(s.attempts(), "p:refused");
-  // The selector says of this object what it said of the bare name, so the key is the same.
+  // The selector says of this object what it said of the bare name, so nothing changes.
   EXPECT_EQ(s.tell("Namespace ghost kubernetes.io/metadata.name=ghost").attempts(), "");
   EXPECT_EQ(s.tell("Namespace ghost kubernetes.io/metadata.name=ghost team=x").attempts(), "p:n");
 }

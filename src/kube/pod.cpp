@@ -70,14 +70,7 @@ void read_containers(const Field& spec, Pod& pod) {
 void read_node_affinity(const Field& affinity, const LabelSet& node_selector, const std::string& pinned_to, Pod& pod) {
   std::vector<NodeTerm> terms = node_terms_in(affinity[kRequired]);
   if (!pinned_to.empty()) terms = {{{}, Selector({{symbol("metadata.name"), Operator::kIn, {symbol(pinned_to)}}})}};
-  if (!node_selector.empty()) {
-    if (terms.empty()) terms.emplace_back();
-    for (NodeTerm& term : terms) {
-      std::vector<Requirement> all = requiring(node_selector);
-      all.insert(all.end(), term.labels->begin(), term.labels->end());
-      term.labels = Selector(std::move(all));
-    }
-  }
+  pod.node_selector = Selector(requiring(node_selector));
   pod.nodes = Interned(std::move(terms));
   pod.preferences = Interned(affinity[kPreferred].at_most(kMaxEntries).list([](const Field& preferred) {
     return Preference{preferred["weight"].required().count(0, 1, 100), node_term_in(preferred["preference"])};
@@ -90,9 +83,9 @@ void read_pod_affinity(const Field& affinity, const LabelSet& labels, std::size_
     const Field selector = term["namespaceSelector"];
     std::vector<Symbol> namespaces = term["namespaces"].symbols();
     if (namespaces.empty() && !selector) namespaces.push_back(pod.space);
-    terms.emplace_back(PodTerm{kind, weight, term["topologyKey"].name(), selector_in(term, labels, most),
-                               std::move(namespaces), static_cast<bool>(selector),
-                               selector ? Selector(requirements_in(selector, most)) : Selector()});
+    terms.push_back(
+        with_family({kind, weight, term["topologyKey"].name(), selector_in(term, labels, most), std::move(namespaces),
+                     static_cast<bool>(selector), selector ? Selector(requirements_in(selector, most)) : Selector()}));
   };
   for (const bool anti : {false, true}) {
     const Field rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
@@ -216,7 +209,7 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   tolerations.reserve(tolerations.size() + 2);
   if (!context.stored) admission.tolerate(demands, tolerations);
   tolerations.insert(tolerations.end(), runtime.tolerations.begin(), runtime.tolerations.end());
-  pod.tolerations = Interned(std::move(tolerations));
+  pod.tolerations = in_order(std::move(tolerations));
 
   if (pod.hold) return pod;
   try {

@@ -172,7 +172,8 @@ StorageClass storage_class_in(const Field& object) {
     }));
     return NodeTerm{labels ? labels : match_nothing(), {}};
   };
-  const Symbol name = object["provisioner"].name();
+  Symbol name = object["provisioner"].name();
+  if (*name == "kubernetes.io/no-provisioner") name = {};
   const auto* migration = std::ranges::find(kMigrations, *name, &Migration::plugin);
   const bool in_tree = migration != kMigrations.end();
   return {.provisioner = in_tree ? symbol(migration->driver) : name,

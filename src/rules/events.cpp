@@ -18,9 +18,13 @@ void use_claims(Edit& edit, const Pod& pod, int sign) {
   }
 }
 
-// A term is listed under the labels of any one of its In requirements, or under its namespaces. Whichever has the
-// fewest others is taken, so that a label which all applications share does not re-key them all whenever one starts.
+// A family is listed under the labels of any one of its In requirements, or under its namespaces. Whichever has the
+// fewest others of its kind is taken, so that a label which all applications share does not re-key them all whenever
+// one starts.
 void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
+  const Interned<PodTerm>& family = family_of(term);
+  for (const Exemption& one : term->exemptions)
+    count_in<LiveExemptions>(edit, exemption_in(family, one), NoKey{}, sign);
   std::vector<Topic> best{kAnyTopic};
   std::ptrdiff_t fewest = std::numeric_limits<std::ptrdiff_t>::max();
   const auto consider = [&](const Symbol& key, const std::vector<Symbol>& values) {
@@ -29,8 +33,8 @@ void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
     bool listed = true;
     for (const Symbol& value : values) {
       const Bag<Interned<PodTerm>>& terms = edit.get<LiveTerms>(topics.emplace_back(Label{key, value}.topic()));
-      others += std::ranges::distance(terms);
-      listed &= contains(terms, term);
+      others += std::ranges::count(terms, family->kind, [](const auto& other) { return other->kind; });
+      listed &= contains(terms, family);
     }
     if (listed) others = -1;  // It stays where it is.
     if (std::exchange(fewest, std::min(fewest, others)) > others) best = std::move(topics);
@@ -39,7 +43,7 @@ void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
     if (requirement.op == Operator::kIn) consider(requirement.key, requirement.values);
   }
   if (!term->selects_namespaces) consider(kNamespaceName, term->namespaces);
-  for (const Topic topic : best) count_in<LiveTerms>(edit, topic, term, sign);
+  for (const Topic topic : best) count_in<LiveTerms>(edit, topic, family, sign);
 }
 
 template <class Index>
@@ -50,35 +54,51 @@ void count_in_index(Edit& edit, Topic topic, Slot node, int sign) {
   });
 }
 
-// Each is a Pod or a Resident.
+// Here and below, each is a Pod or a Resident.
 bool look_alike(const auto& one, const auto& other) {
   return one.labels == other.labels && one.space == other.space && one.terms == other.terms &&
          one.terminating == other.terminating;
 }
 
+std::vector<Topic> topics_of(const auto& pod) {
+  std::vector<Topic> topics;
+  topics.reserve(pod.labels->size() + pod.terms->size() + 1);
+  for (const Label& label : *pod.labels) topics.push_back(label.topic());
+  for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(family_of(term).hash()));
+  if (topics.empty()) topics.push_back(Label{}.topic());
+  return topics;
+}
+
 // A pod arrives (+1) or leaves (-1), as far as other pods can see.
 void count_resident(Edit& edit, Slot node, const Pod& pod, int sign) {
-  std::vector<Topic> topics;
-  for (const Label& label : *pod.labels) topics.push_back(label.topic());
-  for (const Interned<PodTerm>& term : *pod.terms) topics.push_back(topic_of(term.hash()));
-  if (topics.empty()) topics.push_back(Label{}.topic());
-
-  Resident resident{0, sign, pod.terminating, pod.space, pod.labels, pod.terms};
-  for (const Topic topic : topics) {
-    resident.marks |= mark_of(topic);
-    count_in_index<PodIndex>(edit, topic, node, sign);
-  }
+  const std::vector<Topic> topics = topics_of(pod);
   const auto change = [&](std::vector<Resident>& residents) {
-    const auto same = std::ranges::find_if(residents, [&](const Resident& other) { return look_alike(other, pod); });
+    auto same = std::ranges::find_if(residents, [&](const Resident& other) { return look_alike(other, pod); });
     if (same == residents.end()) {
-      residents.push_back(std::move(resident));
-    } else {
-      same->pods += sign;
-      if (same->pods == 0) residents.erase(same);
+      same = residents.insert(same, {0, 0, pod.terminating, pod.space, pod.labels, pod.terms, {}});
+      same->space_labels = edit.get<Namespaces>(pod.space);
+      for (const Topic topic : topics) same->marks |= mark_of(topic);
     }
+    same->pods += sign;
+    if (same->pods == 0) residents.erase(same);
     return sign > 0 ? kGrew : kShrank;
   };
+  const std::size_t before = edit.get<Pods>(node).size();
   edit.update<Pods>(node, change, topics);
+  if (edit.get<Pods>(node).size() == before) return;  // The index counts residents, and not pods.
+  for (const Topic topic : topics) count_in_index<PodIndex>(edit, topic, node, sign);
+  count_in_index<PodIndex>(edit, topic_of(pod.space.hash()), node, sign);
+}
+
+// A pod may have thousands, so they are gathered and sorted anew, and not counted in one by one.
+void move_ports(Edit& edit, Slot node) {
+  std::vector<Port> ports;
+  for (const auto& pod : edit.get<WholePods>(node)) ports.insert(ports.end(), pod->ports->begin(), pod->ports->end());
+  std::ranges::sort(ports, {}, &Port::order);
+  ports.erase(std::ranges::unique(ports).begin(), ports.end());
+  const bool all_kept = std::ranges::includes(ports, edit.get<Ports>(node), {}, &Port::order, &Port::order);
+  const bool none_new = std::ranges::includes(edit.get<Ports>(node), ports, {}, &Port::order, &Port::order);
+  edit.set<Ports>(node, ports, static_cast<Direction>((all_kept ? 0 : kShrank) | (none_new ? 0 : kGrew)));
 }
 
 void put_images(Edit& edit, Slot node, const Many<Image>& images) {
@@ -130,7 +150,7 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
   }
 
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
-  replace(was.ports, is.ports, [&](const Port& port, int sign) { count_in<Ports>(edit, node, port, sign); });
+  if (was.ports != is.ports) move_ports(edit, node);
   replace(was.claims, is.claims, [&](const Symbol& claim, int sign) { count_in<NodeClaims>(edit, node, claim, sign); });
   replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
   if (!edit.state().present(node)) return;
@@ -156,12 +176,28 @@ void put_node(Edit& edit, const std::string& name, const std::optional<Node>& no
   put_images(edit, slot, now.images);
 }
 
-void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector) {
-  edit.update<Services>(space, [&](Services::Value& services) {
-    const bool same = std::exchange(services[name], selector) == selector;
-    if (!selector) services.erase(name);
-    return same ? kSame : kChanged;
-  });
+void put_namespace(Edit& edit, const Symbol& space, Interned<LabelSet> labels) {
+  if (*labels == implied_labels(space)) labels = {};
+  if (labels == edit.get<Namespaces>(space)) return;
+  edit.set<Namespaces>(space, labels);
+  for (const auto& [node, count] : edit.get<PodIndex>(topic_of(space.hash()))) {
+    for (std::size_t i = 0; i < edit.get<Pods>(node).size(); ++i) {
+      const Resident& resident = edit.get<Pods>(node)[i];
+      const auto relabel = [&](std::vector<Resident>& residents) {
+        residents[i].space_labels = labels;
+        return kChanged;
+      };
+      if (resident.space == space) edit.update<Pods>(node, relabel, topics_of(resident));
+    }
+  }
+}
+
+void put_service(Edit& edit, const Symbol& space, const Symbol& name, const Selector& selector) {
+  const Interned<PodTerm> old = edit.get<Services>(name);
+  const Interned term(selector ? PodTerm{PodTerm::Kind::kService, 0, {}, selector, {space}, false, {}} : PodTerm{});
+  if (term) count_term(edit, term, +1);
+  if (old) count_term(edit, old, -1);
+  edit.set<Services>(name, term);
 }
 
 }  // namespace ecache::kube

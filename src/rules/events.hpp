@@ -11,7 +11,8 @@
 namespace ecache::kube {
 
 void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node);
-void put_service(Edit& edit, const Symbol& space, const std::string& name, const Selector& selector);
+void put_namespace(Edit& edit, const Symbol& space, Interned<LabelSet> labels);
+void put_service(Edit& edit, const Symbol& space, const Symbol& name, const Selector& selector);
 void put_claim(Edit& edit, const Symbol& name, const Claim& claim);
 void put_volume(Edit& edit, const Symbol& name, const Interned<Volume>& volume);
 void put_attachment(Edit& edit, const Symbol& name, const Attachment& attachment);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,6 +21,7 @@ struct Resident {
   Symbol space;
   Interned<LabelSet> labels;
   Many<Interned<PodTerm>> terms;
+  Interned<LabelSet> space_labels;  // A copy of its namespace's, so that a count need look nothing up.
 
   bool operator==(const Resident&) const = default;
 };
@@ -48,14 +48,13 @@ struct Images : NodeFacet<Many<Image>, true> {};  // Its topics are their names.
 
 // From the pods on the node.
 struct WholePods : NodeFacet<std::vector<std::shared_ptr<const Pod>>> {};  // The rest of these are made from it.
-struct Pods : NodeFacet<std::vector<Resident>, true> {
-};  // Its topics are a pod's labels, and the terms that it carries.
+struct Pods : NodeFacet<std::vector<Resident>, true> {};  // Its topics are a pod's labels, and its terms' families.
 struct NodeClaims : NodeFacet<Bag<Symbol>> {};
 struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
 struct Usage : NodeFacet<Compute> {};
 struct PaddedUsage : NodeFacet<Compute> {};
 struct OtherUsage : NodeFacet<Amounts> {};
-struct Ports : NodeFacet<Bag<Port>> {};
+struct Ports : NodeFacet<std::vector<Port>> {};  // In order.
 
 // From the node's CSINode and VolumeAttachments.
 struct CsiNodes : NodeFacet<Interned<CsiNode>> {};
@@ -63,6 +62,7 @@ struct Attached : NodeFacet<Bag<Attachment>> {};
 
 // Objects, by name. Those in a namespace are "namespace/name", and owners "Kind/namespace/name".
 struct Namespaces : ClusterFacet<Symbol, Interned<LabelSet>> {};
+struct Services : ClusterFacet<Symbol, Interned<PodTerm>> {};  // Each as a term that covers its pods.
 struct Owners : ClusterFacet<Symbol, Selector> {};
 struct Claims : ClusterFacet<Symbol, Claim> {};
 struct Volumes : ClusterFacet<Symbol, Interned<Volume>> {};
@@ -73,8 +73,8 @@ struct Attachments : ClusterFacet<Symbol, Attachment> {};
 // Indexes.
 struct PodIndex : IndexFacet {};
 struct ImageIndex : IndexFacet {};
-struct Services : ClusterFacet<Symbol, std::map<std::string, Selector>> {};  // By namespace.
-struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};           // Of placed pods, by anchor.
+struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};  // Services and placed pods' families, by anchor.
+struct LiveExemptions : ClusterFacet<Topic, Bag<NoKey>> {};  // Whether a placed pod's term has it, by exemption_in().
 struct Sharers : ClusterFacet<Symbol, int> {};  // How many claims name a volume, or how many volumes have a handle.
 struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
 struct UsedClaims : ClusterFacet<Symbol, Bag<Use>> {};                       // By pods on nodes that are present.
@@ -89,10 +89,14 @@ inline Topic shelf(const Symbol& storage_class, const Label& label) {
   return topic_of(mix(storage_class.hash(), label.topic()));
 }
 
+inline Topic exemption_in(const Interned<PodTerm>& family, const Exemption& exemption) {
+  return topic_of(mix(family.hash(), hash_of(exemption)));
+}
+
 using Facets = List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
                     Usage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
-                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, Sharers,
-                    HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, LiveExemptions,
+                    Sharers, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

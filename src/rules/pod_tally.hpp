@@ -7,47 +7,17 @@
 
 namespace ecache::kube {
 
-// A namespace that has no Namespace object still has the label that every namespace gets.
-inline LabelSet implied_labels(const Symbol& space) { return {{kNamespaceName, space}}; }
-
-inline bool covers(const PodTerm& term, const Pod& pod, const auto& cluster) {
-  if (!matches(term.selector, *pod.labels)) return false;
-  if (contains(term.namespaces, pod.space)) return true;
-  if (!term.selects_namespaces || !term.namespace_selector) return term.selects_namespaces;
-  const Interned<LabelSet>& labels = cluster.template get<Namespaces>(pod.space);
-  return matches(term.namespace_selector, labels ? *labels : implied_labels(pod.space));
+// It looks the namespace up only if it must, since the pod's keys then depend on it.
+bool covers_pod(const PodTerm& term, const Pod& pod, const auto& cluster) {
+  if (!term.namespace_selector) return covers(term, pod, {});
+  return covers(term, pod, cluster.template get<Namespaces>(pod.space));
 }
-
-// A term, with what it needs of the Namespaces looked up, so that counting reads nothing but the node.
-struct Cover {
-  Interned<PodTerm> term;
-  std::vector<Symbol> exceptions;  // Where the term's namespace selector disagrees with what the name implies.
-
-  bool operator==(const Cover&) const = default;
-
-  static Cover of(const Interned<PodTerm>& term, const auto& cluster) {
-    Cover cover{term, {}};
-    if (!term->namespace_selector) return cover;
-    cluster.template for_each<Namespaces>([&](const Symbol& space, const Interned<LabelSet>& labels) {
-      if (matches(term->namespace_selector, *labels) != cover.implied(space)) cover.exceptions.push_back(space);
-    });
-    std::ranges::sort(cover.exceptions, {}, &Symbol::operator*);
-    return cover;
-  }
-
-  // Of a Pod or a Resident.
-  bool covers(const auto& pod) const {
-    return matches(term->selector, *pod.labels) &&
-           (contains(term->namespaces, pod.space) ||
-            (term->selects_namespaces && implied(pod.space) != contains(exceptions, pod.space)));
-  }
-  bool implied(const Symbol& space) const { return matches(term->namespace_selector, implied_labels(space)); }
-};
 
 struct PodTally {
   struct Key {
-    std::vector<Cover> all_of;  // Counts the pods that all of these cover,
-    Interned<PodTerm> carried;  // or else how often pods carry this.
+    std::vector<Interned<PodTerm>> all_of;  // Counts the pods that all of these cover,
+    Interned<PodTerm> family;               // or else how often pods carry a term of this family
+    std::vector<Exemption> exemptions;      // that has none of these.
     std::uint64_t marks = 0;
 
     bool operator==(const Key&) const = default;
@@ -57,33 +27,51 @@ struct PodTally {
   using Eligibility = EveryNode;
   static constexpr std::array kOptional{"Index", "Eligibility", "topics"};
 
-  static Key covered_by(std::vector<Cover> all_of) { return marked({std::move(all_of), {}}); }
-  static Key carrying(const Interned<PodTerm>& term) { return marked({{}, term}); }
+  static Key covered_by(const std::vector<Interned<PodTerm>>& all_of) {
+    return {all_of, {}, {}, marks_of(all_of[0]->selector)};
+  }
+
+  // Of the pod's labels it keeps only those that some live term of the family exempts. The rest would split its class.
+  static Key covering(const Pod& pod, const Interned<PodTerm>& family, const auto& cluster) {
+    Key key{{}, family, {}, mark_of(topic_of(family.hash()))};
+    if (!family->is_family) return key;
+    const auto search = [&](const LabelSet& labels, bool of_namespace) {
+      for (const auto& [name, value] : labels) {
+        for (const Exemption& one : {Exemption{of_namespace, name, value}, {of_namespace, name, std::nullopt}}) {
+          if (!cluster.template get<LiveExemptions>(exemption_in(family, one)).empty()) key.exemptions.push_back(one);
+        }
+      }
+    };
+    search(*pod.labels, false);
+    const Interned<LabelSet>& labels = cluster.template get<Namespaces>(pod.space);
+    // A namespace that the term lists is covered, whatever its namespace selector says.
+    if (!contains(family->namespaces, pod.space)) search(labels ? *labels : implied_labels(pod.space), true);
+    return key;
+  }
 
   static std::vector<Topic> topics(const Key& key) {
-    return key.carried ? std::vector{topic_of(key.carried.hash())} : anchors(key.all_of[0].term->selector);
+    return key.family ? std::vector{topic_of(key.family.hash())} : anchors(key.all_of[0]->selector);
   }
 
   static int count(const Key& key, View<Pods> node) {
+    const auto counts = [&](const Interned<PodTerm>& term) {
+      return family_of(term) == key.family &&
+             std::ranges::find_first_of(term->exemptions, key.exemptions) == term->exemptions.end();
+    };
     return count_pods(node.get<Pods>(), key.marks, [&](const Resident& pod) -> int {
-      if (key.carried) return static_cast<int>(std::ranges::count(*pod.terms, key.carried));
-      return std::ranges::all_of(key.all_of, [&](const Cover& cover) { return cover.covers(pod); });
+      if (key.family) return static_cast<int>(std::ranges::count_if(*pod.terms, counts));
+      return std::ranges::all_of(key.all_of, [&](const auto& term) { return covers(*term, pod, pod.space_labels); });
     });
-  }
-
- private:
-  static Key marked(Key key) {
-    key.marks = marks_of(topics(key));
-    return key;
   }
 };
 
-// The placed pods' terms that are `wanted` and cover this pod. Only those anchored on its labels or namespace can.
+// The live families that are `wanted` and cover this pod. Only those anchored on its labels or namespace can.
 std::vector<Interned<PodTerm>> terms_covering(const Pod& pod, const auto& cluster, const auto& wanted) {
   std::vector<Interned<PodTerm>> found;
   const auto search = [&](Topic anchor) {
     for (const Interned<PodTerm>& term : cluster.template get<LiveTerms>(anchor)) {
-      if (std::invoke(wanted, *term) && covers(*term, pod, cluster) && !contains(found, term)) found.push_back(term);
+      if (std::invoke(wanted, *term) && covers_pod(*term, pod, cluster) && !contains(found, term))
+        found.push_back(term);
     }
   };
   search(kAnyTopic);

@@ -5,6 +5,7 @@ template class ecache::core::Keys<ecache::kube::Profile>;
 namespace ecache::kube {
 
 Profile::Reservation Profile::reserve(Edit& edit, const Pod& pod, Slot node) {
+  if (!pod.claims) return {};
   Reservation choices = Binding::choices(pod, {edit.state(), node}, {edit.state(), node});
   hold_choices(edit, choices, +1);
   return choices;

@@ -7,11 +7,11 @@
 
 namespace ecache::kube {
 
-// A node is eligible if it has all these labels, is admitted by these terms, and is not barred by its taints.
+// A node is eligible if it has all these labels, is among the wanted nodes, and is not barred by its taints.
 struct SpreadEligibility {
   struct Key {
     std::vector<Symbol> labels;
-    NodeTerms nodes;
+    WantedNodes nodes;
     bool honours_taints = false;
     Tolerations tolerations;
 
@@ -24,7 +24,7 @@ struct SpreadEligibility {
     const LabelSet& labels = *node.get<Labels>();
     if (std::ranges::any_of(key.labels, [&](const Symbol& label) { return value_of(labels, label) == nullptr; }))
       return true;
-    return !admits(key.nodes, labels, node.get<Name>()) ||
+    return !key.nodes.include(labels, node.get<Name>()) ||
            (key.honours_taints && barred(key.tolerations, node.get<Taints>()));
   }
 };
@@ -50,10 +50,10 @@ struct SpreadTally {
       if (other.hard == constraint.hard) labels.push_back(other.topology);
     }
     Eligibility::Key eligibility{.labels = std::move(labels),
-                                 .nodes = constraint.honours_affinity ? pod.nodes : NodeTerms(),
+                                 .nodes = constraint.honours_affinity ? WantedNodes::by(pod) : WantedNodes(),
                                  .honours_taints = constraint.honours_taints,
                                  .tolerations = constraint.honours_taints ? pod.tolerations : Tolerations()};
-    return {pod.space, constraint.selector, marks_of(anchors(constraint.selector)), std::move(eligibility)};
+    return {pod.space, constraint.selector, marks_of(constraint.selector), std::move(eligibility)};
   }
 
   static std::vector<Topic> topics(const Key& key) { return anchors(key.selector); }

@@ -37,18 +37,20 @@ struct EveryNode {
   static bool refuses(Key /*none*/, View<> /*node*/) { return false; }
 };
 
-// The marks of which a pod with one of these topics has one.
-inline std::uint64_t marks_of(const std::vector<Topic>& topics) {
+// The marks of the labels that all which the selector matches must have.
+inline std::uint64_t marks_of(const Selector& selector) {
   std::uint64_t marks = 0;
-  for (const Topic topic : topics) marks |= mark_of(topic);
+  for (const Requirement& r : *selector) {
+    if (r.op == Operator::kIn && r.values.size() == 1) marks |= mark_of(Label{r.key, r.values[0]}.topic());
+  }
   return marks;
 }
 
-// Sums `count` over the pods that have one of the marks, or over all if there are none.
+// Sums `count` over the pods that have all the marks.
 int count_pods(const std::vector<Resident>& residents, std::uint64_t marks, const auto& count) {
   int sum = 0;
   for (const Resident& resident : residents) {
-    if (marks == 0 || (resident.marks & marks) != 0) sum += resident.pods * count(resident);
+    if ((resident.marks & marks) == marks) sum += resident.pods * count(resident);
   }
   return sum;
 }

@@ -7,6 +7,7 @@ namespace {
 // Labels of which each node that the volume reaches has one, or just the empty label. The fewer nodes share them the
 // better, so a host name is the first choice and a zone the last.
 std::vector<Label> anchors_of(const Volume& volume) {
+  if (!volume.nodes) return {Label{}};
   std::vector<Label> labels;
   for (const NodeTerm& term : *volume.nodes) {
     const Requirement* anchor = nullptr;
@@ -17,7 +18,7 @@ std::vector<Label> anchors_of(const Volume& volume) {
     if (anchor == nullptr) return {Label{}};
     for (const Symbol& value : anchor->values) labels.push_back({anchor->key, value});
   }
-  return volume.nodes ? labels : std::vector{Label{}};
+  return labels;
 }
 
 void shelve(Edit& edit, const Interned<Volume>& volume, bool listed, Direction arrival = kGrew) {

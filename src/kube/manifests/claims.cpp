@@ -53,7 +53,7 @@ class Binder {
     }
 
     // A provisioner takes no claim with a selector. Which of the allowed zones it would choose cannot be known.
-    if (!of.provisioner || *of.provisioner == "kubernetes.io/no-provisioner" || claim.selector) return {};
+    if (!of.provisioner || claim.selector) return {};
     Volume made;
     made.name = name;  // No real volume has a slash in its name.
     made.offer = claim.need;

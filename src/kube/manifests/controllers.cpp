@@ -243,7 +243,7 @@ class Controller {
     const Pod bare = daemon.daemon_before_admission();
     std::vector<Toleration> lenient = *bare.tolerations;
     lenient.push_back({{}, {}, true, Effect::kNoSchedule});
-    const Tolerations once_running(lenient);
+    const Tolerations once_running = in_order(lenient);
 
     std::map<std::string, Holder> holders = take_holders(node_of_daemon);
     std::map<std::string, Node> nodes;
@@ -251,7 +251,8 @@ class Controller {
       nodes.emplace(entry.object.name, node.value());
     });
     for (const auto& [name, node] : nodes) {
-      const bool selected = admits(bare.nodes, *node.labels, name) && (bare.node.empty() || bare.node == name);
+      const bool selected =
+          WantedNodes::by(bare).include(*node.labels, name) && (bare.node.empty() || bare.node == name);
       if (!selected || barred(once_running, node.taints)) continue;
       const bool may_start = !barred(bare.tolerations, node.taints);
       const auto holder = holders.extract(name);

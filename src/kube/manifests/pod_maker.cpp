@@ -25,7 +25,7 @@ void add_daemon_tolerations(const Field& from, Pod& pod) {
     tolerate(condition, Effect::kNoSchedule);
   }
   if (from["spec"]["hostNetwork"].flag()) tolerate("network-unavailable", Effect::kNoSchedule);
-  pod.tolerations = Interned(std::move(tolerations));
+  pod.tolerations = in_order(std::move(tolerations));
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ PodPtr ask_kubelet(const PodPtr& pod, Cluster& cluster) {
 
   std::vector<Toleration> tolerations = *pod->tolerations;
   tolerations.push_back({{}, {}, true, Effect::kNoSchedule});
-  asking.tolerations = Interned(std::move(tolerations));
+  asking.tolerations = in_order(std::move(tolerations));
   return std::make_shared<const Pod>(std::move(asking));
 }
 

@@ -22,13 +22,14 @@ struct Affinity {
   using Key = std::vector<Term>;
 
   static Key key(const Pod& pod, View<Namespaces> cluster) {
-    std::vector<Cover> covers;
+    std::vector<Interned<PodTerm>> required;
     for (const Interned<PodTerm>& term : *pod.terms) {
-      if (term->kind == PodTerm::Kind::kAffinity) covers.push_back(Cover::of(term, cluster));
+      if (term->kind == PodTerm::Kind::kAffinity) required.push_back(term);
     }
-    const bool itself = std::ranges::all_of(covers, [&](const Cover& cover) { return cover.covers(pod); });
+    const bool itself =
+        std::ranges::all_of(required, [&](const auto& term) { return covers_pod(*term, pod, cluster); });
     Key terms;
-    for (const Cover& cover : covers) terms.push_back({Tally::covered_by(covers), {cover.term->topology}, itself});
+    for (const auto& term : required) terms.push_back({Tally::covered_by(required), {term->topology}, itself});
     return terms;
   }
 

@@ -30,10 +30,10 @@ struct AntiAffinity : KeepsApart {
   static constexpr auto kName = "PodAntiAffinity";
   static constexpr std::array kReasons{"node(s) didn't match pod anti-affinity rules"};
 
-  static Key key(const Pod& pod, View<Namespaces> cluster) {
+  static Key key(const Pod& pod) {
     Key terms;
     for (const Interned<PodTerm>& term : *pod.terms) {
-      if (repels(*term)) terms.push_back({Tally::covered_by({Cover::of(term, cluster)}), {term->topology}});
+      if (repels(*term)) terms.push_back({Tally::covered_by({term}), {term->topology}});
     }
     return terms;
   }
@@ -43,10 +43,10 @@ struct Repelled : KeepsApart {
   static constexpr auto kName = "ExistingAntiAffinity";
   static constexpr std::array kReasons{"node(s) didn't satisfy existing pods anti-affinity rules"};
 
-  static Key key(const Pod& pod, View<LiveTerms, Namespaces> cluster) {
+  static Key key(const Pod& pod, View<LiveTerms, LiveExemptions, Namespaces> cluster) {
     Key terms;
-    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, repels))
-      terms.push_back({Tally::carrying(term), {term->topology}});
+    for (const Interned<PodTerm>& family : terms_covering(pod, cluster, repels))
+      terms.push_back({Tally::covering(pod, family, cluster), {family->topology}});
     return terms;
   }
 };

@@ -1,6 +1,7 @@
 // RULE-ATTACH: a CSI driver attaches only so many disks to a node.
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <vector>
 
 #include "rules/facets.hpp"
@@ -49,25 +50,21 @@ struct AttachLimits {
                               std::ranges::distance(node.get<NodeClaims>());
     if (std::ranges::all_of(limits, [&](const Amount& limit) { return most <= limit.value; })) return false;
 
-    Key attached, added;
-    for (const Symbol& claim : node.get<NodeClaims>()) add(attached, disk_of(claim, node));
-    std::ranges::copy_if(wanted, std::back_inserter(added),
-                         [&](const Disk& disk) { return !contains(attached, disk); });
+    boost::unordered_flat_set<Disk> attached;
+    for (const Symbol& claim : node.get<NodeClaims>()) attached.insert(disk_of(claim, node));
+    Key added;
+    std::ranges::copy_if(wanted, std::back_inserter(added), [&](const Disk& disk) { return !attached.contains(disk); });
     for (const Attachment& attachment : node.get<Attached>()) {
       const Volume& volume = *node.get<Volumes>(attachment.volume);
-      if (volume.driver) add(attached, {attachment.driver, volume.handle, {}});
+      if (volume.driver) attached.insert({attachment.driver, volume.handle, {}});
     }
     return std::ranges::any_of(limits, [&](const Amount& limit) {
-      const auto count = [&](const Key& disks) { return std::ranges::count(disks, limit.resource, &Disk::driver); };
+      const auto count = [&](const auto& disks) { return std::ranges::count(disks, limit.resource, &Disk::driver); };
       return count(added) > 0 && count(added) + count(attached) > limit.value;
     });
   }
 
  private:
-  static void add(Key& disks, Disk disk) {
-    if (disk.driver && !contains(disks, disk)) disks.push_back(std::move(disk));
-  }
-
   static Disk disk_of(const Symbol& name, const auto& cluster) {
     const Claim& claim = cluster.template get<Claims>(name);
     if (claim.volume) {

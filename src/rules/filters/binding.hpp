@@ -25,8 +25,8 @@ struct Binding {
     bool operator==(const Bound&) const = default;
   };
 
-  // An unbound claim without its name, so that replicas whose claims are alike share a class.
   struct Unbound {
+    Symbol name;  // A key leaves it out, so that replicas whose claims are alike share a class.
     Storage need;
     Selector selector;
     StorageClass storage_class;
@@ -36,6 +36,8 @@ struct Binding {
     bool needs_pool;
 
     bool operator==(const Unbound&) const = default;
+    // Those that have a node already choose first, and then the smallest.
+    std::int64_t turn() const { return selected_nodes.empty() ? need.size : -1; }
   };
 
   struct Key {
@@ -50,37 +52,28 @@ struct Binding {
 
   static std::optional<Key> key(const Pod& pod, ClusterView cluster) {
     if (!pod.claims) return std::nullopt;
-    Key key;
-    for (const Symbol& name : *pod.claims) {
-      const Claim& claim = cluster.get<Claims>(name);
-      if (!claim.bound) continue;
-      const Interned<Volume>& volume = cluster.get<Volumes>(claim.volume);
-      key.bound.push_back({static_cast<bool>(volume), volume->nodes, volume->plugin, volume->migrated_nodes});
-    }
-    for (const Symbol& name : unbound_claims(pod, cluster)) key.unbound.push_back(unbound(name, cluster));
+    Key key = claims_of(pod, cluster);
+    for (Unbound& claim : key.unbound) claim.name = {};
     return key;
   }
 
   static std::uint8_t refuses(const Key& key, NodeView node) {
-    return reach(key.bound, node) | choose(key.unbound, node, [](const Volume*) {});
+    return reach(key.bound, node) | choose(key.unbound, node, [](const Unbound&, const Volume*) {});
   }
 
   // What the pod's unbound claims get on a node that does not refuse it.
   static std::vector<Choice> choices(const Pod& pod, ClusterView cluster, NodeView node) {
     std::vector<Choice> choices;
-    if (!pod.claims) return choices;
-    const std::vector<Symbol> claims = unbound_claims(pod, cluster);
-    choose(key(pod, cluster).value().unbound, node, [&](const Volume* volume) {
-      const Symbol& claim = claims[choices.size()];
-      choices.push_back(volume != nullptr ? Choice{claim, volume->name, {}}
-                                          : Choice{claim, {}, symbol(node.get<Name>())});
+    const auto is_bound = [&](const Symbol& name) { return cluster.get<Claims>(name).bound; };
+    if (std::ranges::all_of(*pod.claims, is_bound)) return choices;
+    choose(claims_of(pod, cluster).unbound, node, [&](const Unbound& claim, const Volume* volume) {
+      choices.push_back(volume != nullptr ? Choice{claim.name, volume->name, {}}
+                                          : Choice{claim.name, {}, symbol(node.get<Name>())});
     });
     return choices;
   }
 
  private:
-  static inline const Symbol kNoProvisioner = symbol("kubernetes.io/no-provisioner");
-
   // The reason against the first volume that the node cannot use, or 0.
   static std::uint8_t reach(const std::vector<Bound>& volumes, NodeView node) {
     for (const Bound& volume : volumes) {
@@ -91,24 +84,26 @@ struct Binding {
     return 0;
   }
 
-  // In the order in which they choose: those that have a node already, and then the smallest first.
-  static std::vector<Symbol> unbound_claims(const Pod& pod, ClusterView cluster) {
-    std::vector<Symbol> names = *pod.claims;
-    std::erase_if(names, [&](const Symbol& name) { return cluster.get<Claims>(name).bound; });
-    const auto turn = [&](const Symbol& name) {
-      const Unbound claim = unbound(name, cluster);
-      return claim.selected_nodes.empty() ? claim.need.size : -1;
-    };
-    if (names.size() > 1) std::ranges::stable_sort(names, {}, turn);
-    return names;
+  static Key claims_of(const Pod& pod, ClusterView cluster) {
+    Key claims;
+    for (const Symbol& name : *pod.claims) {
+      const Claim& claim = cluster.get<Claims>(name);
+      if (claim.bound) {
+        const Interned<Volume>& volume = cluster.get<Volumes>(claim.volume);
+        claims.bound.push_back({static_cast<bool>(volume), volume->nodes, volume->plugin, volume->migrated_nodes});
+      } else {
+        claims.unbound.push_back(unbound(name, claim, cluster));
+      }
+    }
+    if (claims.unbound.size() > 1) std::ranges::stable_sort(claims.unbound, {}, &Unbound::turn);
+    return claims;
   }
 
-  static Unbound unbound(const Symbol& name, ClusterView cluster) {
-    const Claim& claim = cluster.get<Claims>(name);
+  static Unbound unbound(const Symbol& name, const Claim& claim, ClusterView cluster) {
     const Bag<Symbol>& anchors = cluster.get<VolumeAnchors>(claim.need.storage_class);
     const StorageClass& of = cluster.get<StorageClasses>(claim.need.storage_class);
-    const bool needs_pool = !of.plugin && cluster.get<CsiDrivers>(of.provisioner).tracks_capacity;
-    Unbound unbound{claim.need, claim.selector, of, {}, {}, {anchors.begin(), anchors.end()}, needs_pool};
+    const bool needs_pool = of.provisioner && !of.plugin && cluster.get<CsiDrivers>(of.provisioner).tracks_capacity;
+    Unbound unbound{name, claim.need, claim.selector, of, {}, {}, {anchors.begin(), anchors.end()}, needs_pool};
     for (const Choice& choice : cluster.get<Choices>(name)) {
       if (choice.node) {
         unbound.selected_nodes.push_back(choice.node);
@@ -139,12 +134,12 @@ struct Binding {
       const StorageClass& of = claim.storage_class;
       if (volume != nullptr) {
         taken.push_back(volume);
-      } else if (of.provisioner == kNoProvisioner || !admits(of.topologies, *node.get<Labels>(), {})) {
+      } else if (!of.provisioner || !admits(of.topologies, *node.get<Labels>(), {})) {
         return kNoVolume;
       } else if (claim.needs_pool && !has_pool(claim, node)) {
         return kNoRoom;
       }
-      report(volume);
+      report(claim, volume);
     }
     return 0;
   }

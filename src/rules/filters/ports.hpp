@@ -13,10 +13,13 @@ struct HostPorts {
   static std::optional<Key> key(const Pod& pod) { return pod.ports ? std::optional(pod.ports) : std::nullopt; }
 
   static bool refuses(const Key& wanted, View<Shrank<Ports>> node) {
-    const auto clash = [](const Port& a, const Port& b) {
-      return a.number == b.number && a.protocol == b.protocol && (!a.address || !b.address || a.address == b.address);
-    };
-    return std::ranges::find_first_of(*wanted, node.get<Ports>(), clash) != wanted->end();
+    const auto on_any_address = [](const Port& port) { return std::pair(port.number, port.protocol); };
+    return std::ranges::any_of(*wanted, [&](const Port& port) {
+      const auto rivals = std::ranges::equal_range(node.get<Ports>(), on_any_address(port), {}, on_any_address);
+      if (rivals.empty()) return false;
+      // One that listens on all addresses comes first.
+      return !port.address || !rivals[0].address || std::ranges::binary_search(rivals, port.order(), {}, &Port::order);
+    });
   }
 };
 

@@ -8,12 +8,14 @@ namespace ecache::kube {
 struct NodeSelector {
   static constexpr auto kName = "NodeAffinity";
   static constexpr std::array kReasons{"node(s) didn't match Pod's node affinity/selector"};
-  using Key = NodeTerms;
+  using Key = WantedNodes;
 
-  static std::optional<Key> key(const Pod& pod) { return pod.nodes ? std::optional(pod.nodes) : std::nullopt; }
+  static std::optional<Key> key(const Pod& pod) {
+    return pod.node_selector || pod.nodes ? std::optional(WantedNodes::by(pod)) : std::nullopt;
+  }
 
-  static bool refuses(const Key& terms, View<Labels, Name> node) {
-    return !admits(terms, *node.get<Labels>(), node.get<Name>());
+  static bool refuses(const Key& wanted, View<Labels, Name> node) {
+    return !wanted.include(*node.get<Labels>(), node.get<Name>());
   }
 };
 

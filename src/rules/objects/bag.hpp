@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "core/facet.hpp"
@@ -13,27 +14,24 @@ template <class T>
 class Bag {
  public:
   Direction add(const T& member, int times) {
-    const auto index = std::ranges::find(members_, member) - members_.begin();
-    if (index == std::ssize(members_)) {
-      members_.push_back(member);
-      counts_.push_back(times);
+    const auto entry = std::ranges::find(counts_, member, &std::pair<T, int>::first);
+    if (entry == counts_.end()) {
+      counts_.emplace_back(member, times);
       return kGrew;
     }
-    counts_[index] += times;
-    if (counts_[index] > 0) return kSame;
-    members_.erase(members_.begin() + index);
-    counts_.erase(counts_.begin() + index);
+    entry->second += times;
+    if (entry->second > 0) return kSame;
+    counts_.erase(entry);
     return kShrank;
   }
 
-  auto begin() const { return members_.begin(); }
-  auto end() const { return members_.end(); }
-  bool empty() const { return members_.empty(); }
+  auto begin() const { return std::views::keys(counts_).begin(); }
+  auto end() const { return std::views::keys(counts_).end(); }
+  bool empty() const { return counts_.empty(); }
   bool operator==(const Bag&) const = default;
 
  private:
-  std::vector<T> members_;
-  std::vector<int> counts_;
+  std::vector<std::pair<T, int>> counts_;
 };
 
 }  // namespace ecache::kube

@@ -46,7 +46,7 @@ class Interned {
   const T& operator*() const { return node_ ? node_->value : kEmpty<T>; }
   const T* operator->() const { return &**this; }
   explicit operator bool() const { return node_ != nullptr; }  // Whether it differs from T{}.
-  bool operator==(const Interned&) const = default;
+  bool operator==(const Interned& other) const { return node_ == other.node_; }
   std::size_t hash() const { return node_ ? node_->hash : 0; }
   // As if no other handle shared the value, since any of them may be the last.
   friend std::size_t heap_bytes(const Interned& handle) { return handle.node_ ? handle.node_->bytes : 0; }

@@ -7,6 +7,7 @@
 
 #include "core/api.hpp"
 #include "rules/objects/node.hpp"
+#include "rules/objects/term.hpp"
 
 namespace ecache::kube {
 
@@ -17,13 +18,24 @@ struct Toleration {
 
   bool operator==(const Toleration&) const = default;
 };
-using Tolerations = Many<Toleration>;
+using Tolerations = Many<Toleration>;  // In the order of their keys' hashes: see in_order().
 
+inline std::size_t key_hash(const Toleration& toleration) { return toleration.key.hash(); }
+
+inline Tolerations in_order(std::vector<Toleration> tolerations) {
+  std::ranges::sort(tolerations, {}, key_hash);
+  return Tolerations(std::move(tolerations));
+}
+
+// Only a toleration that has the taint's key can match it, or one that has no key.
 inline bool tolerates(const Tolerations& tolerations, const Taint& taint) {
-  return std::ranges::any_of(*tolerations, [&](const Toleration& t) {
-    return (t.effect == Effect::kAny || t.effect == taint.effect) && (!t.key || t.key == taint.key) &&
-           (t.any_value || t.value == taint.value);
-  });
+  const auto any_with = [&](const Symbol& key) {
+    return std::ranges::any_of(std::ranges::equal_range(*tolerations, key.hash(), {}, key_hash), [&](const auto& t) {
+      return t.key == key && (t.effect == Effect::kAny || t.effect == taint.effect) &&
+             (t.any_value || t.value == taint.value);
+    });
+  };
+  return any_with(taint.key) || any_with({});
 }
 
 inline bool barred(const Tolerations& tolerations, const Many<Taint>& taints) {
@@ -38,6 +50,7 @@ struct Port {
   Symbol address;  // None means all.
 
   bool operator==(const Port&) const = default;
+  auto order() const { return std::tie(number, protocol, *address); }
 };
 
 struct Preference {
@@ -45,21 +58,6 @@ struct Preference {
   NodeTerm term;
 
   bool operator==(const Preference&) const = default;
-};
-
-// A pod affinity or anti-affinity term.
-struct PodTerm {
-  enum class Kind : std::uint8_t { kAffinity, kAntiAffinity, kPreference };
-
-  Kind kind = Kind::kAffinity;
-  int weight = 0;  // In the score of a pod that it covers. Negative for a preference to stay apart.
-  Symbol topology;
-  Selector selector;
-  std::vector<Symbol> namespaces;
-  bool selects_namespaces = false;
-  Selector namespace_selector;
-
-  bool operator==(const PodTerm&) const = default;
 };
 
 struct Constraint {
@@ -88,13 +86,26 @@ struct Pod : PodBase {
   Many<Symbol> ephemeral;  // Those of its claims that stand for generic ephemeral volumes.
 
   Tolerations tolerations;
-  NodeTerms nodes;       // Required node affinity, with the node selector folded into each term.
+  Selector node_selector;
+  NodeTerms nodes;       // Required node affinity.
   Many<Symbol> avoided;  // Nodes that have lately turned it down.
   Many<Preference> preferences;
   Many<Interned<PodTerm>> terms;
   Many<Constraint> constraints;
 
   bool operator==(const Pod&) const = default;
+};
+
+// The nodes that a pod asks for.
+struct WantedNodes {
+  Selector selector;
+  NodeTerms terms;
+
+  bool operator==(const WantedNodes&) const = default;
+  static WantedNodes by(const Pod& pod) { return {pod.node_selector, pod.nodes}; }
+  bool include(const LabelSet& labels, const std::string& name) const {
+    return matches(selector, labels) && admits(terms, labels, name);
+  }
 };
 
 }  // namespace ecache::kube

@@ -61,7 +61,7 @@ struct Volume {
 };
 
 struct StorageClass {
-  Symbol provisioner;
+  Symbol provisioner;  // None, if its volumes are all made by hand.
   bool waits = false;  // For the first consumer.
   NodeTerms topologies;
   Symbol plugin;  // The in-tree plugin that it names, if any. The provisioner is then the driver that replaces it.

@@ -22,14 +22,14 @@ struct PreferredPods {
   };
   using Key = std::vector<Term>;
 
-  static Key key(const Pod& pod, View<LiveTerms, Namespaces> cluster) {
+  static Key key(const Pod& pod, View<LiveTerms, LiveExemptions, Namespaces> cluster) {
     Key terms;
     for (const Interned<PodTerm>& term : *pod.terms) {
       if (term->kind != PodTerm::Kind::kPreference) continue;
-      terms.push_back({Tally::covered_by({Cover::of(term, cluster)}), {term->topology}, term->weight});
+      terms.push_back({Tally::covered_by({term}), {term->topology}, term->weight});
     }
-    for (const Interned<PodTerm>& term : terms_covering(pod, cluster, &PodTerm::weight)) {
-      terms.push_back({Tally::carrying(term), {term->topology}, term->weight});
+    for (const Interned<PodTerm>& family : terms_covering(pod, cluster, &PodTerm::weight)) {
+      terms.push_back({Tally::covering(pod, family, cluster), {family->topology}, family->weight});
     }
     return terms;
   }
