@@ -1,4 +1,4 @@
-"""An API server small enough to misbehave on request. It pages by two objects and keeps every event.
+"""An API server small enough to misbehave on request. It keeps every event.
 
 Names are unique across namespaces.
 """
@@ -42,6 +42,7 @@ def merge(into: Object, patch: Object) -> None:
 
 class Mock(ThreadingHTTPServer):
     request_queue_size = 256
+    page_size = 2  # Whatever the client asks for.
 
     def __init__(self, key: Path, cert: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -93,9 +94,10 @@ class Mock(ThreadingHTTPServer):
         plural, name = (path + "/").split("/")[:2]
         if method == "LIST":
             items = [obj for _, obj in sorted(self.objects[plural].items())]
-            end = int(call.query.get("continue", "+0")[1:]) + 2
+            start = int(call.query.get("continue", "+0")[1:])
+            end = start + self.page_size
             metadata = {"resourceVersion": str(len(self.events)), "continue": f"+{end}" if end < len(items) else ""}
-            return 200, {"metadata": metadata, "items": items[end - 2:end]}
+            return 200, {"metadata": metadata, "items": items[start:end]}
         if method == "WATCH":
             return 200, {}
         if method == "POST" and not name:

@@ -1,5 +1,15 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  add_executable(ecache-bench baseline.cpp locks.cpp main.cpp ours.cpp)
-  target_link_libraries(ecache-bench PRIVATE ecache_allocator ecache_kube benchmark::benchmark)
+  add_library(bench_harness STATIC harness.cpp ours.cpp)
+  target_link_libraries(bench_harness PUBLIC ecache_kube benchmark::benchmark)
+
+  # Three programs. Two of them compile the core again, and the linker must not put their code in the engine's place.
+  add_executable(bench-engine engine.cpp)
+  add_executable(bench-locks locks.cpp)
+  add_executable(bench-2018 baseline.cpp caches.cpp)
+  add_custom_target(ecache-bench)
+  foreach(program bench-engine bench-locks bench-2018)
+    target_link_libraries(${program} PRIVATE ecache_allocator bench_harness)
+    add_dependencies(ecache-bench ${program})
+  endforeach()
 endif()

@@ -5,7 +5,6 @@
 #include "core/ranking.hpp"
 #include "core/store.hpp"
 #include "stress/bench/fill.hpp"
-#include "stress/bench/locks.hpp"
 #include "stress/bench/predicates.hpp"
 #include "stress/team.hpp"
 
@@ -13,7 +12,7 @@ namespace ecache::bench {
 namespace {
 
 using Keys = core::Keys<kube::Profile>;
-using Store = core::Store<kube::Profile, CountingSync>;
+using Store = core::Store<kube::Profile, StdSync>;
 
 // A class with none of its filters.
 struct ScoresOnly {

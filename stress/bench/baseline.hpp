@@ -13,6 +13,9 @@
 
 namespace ecache::bench {
 
+// Of a cache's locks. Each thread counts its own, so that counting adds no contention.
+inline thread_local std::size_t locks_taken = 0;
+
 using Reasons = std::uint64_t;  // One bit each. None means that the pod fits.
 
 struct PredicateId {

@@ -1,13 +1,14 @@
 // The four equivalence caches of Kubernetes in 2018: three nested hash maps, by node, predicate and class.
+// They outgrow a core's own cache, so their times depend on who else is using the shared one.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
 #include <type_traits>
 
 #include "stress/bench/baseline.hpp"
-#include "stress/bench/locks.hpp"
 
 namespace ecache::bench {
 
@@ -95,7 +96,16 @@ class Cache2018 final : public Filter {
   }
 
  private:
-  using Mutex = Counted<std::shared_mutex>;
+  struct Mutex : std::shared_mutex {
+    void lock() {
+      ++locks_taken;
+      shared_mutex::lock();
+    }
+    void lock_shared() {
+      ++locks_taken;
+      shared_mutex::lock_shared();
+    }
+  };
   using ByClass = boost::unordered_flat_map<std::size_t, Reasons>;
   template <class Name, class Value>
   using ByName = boost::unordered_flat_map<Name, Value, std::hash<Name>>;

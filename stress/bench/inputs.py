@@ -1,14 +1,18 @@
 """Write the files that the benchmarks read."""
 from __future__ import annotations
 
+import functools
 import json
+import random
 import uuid
+from itertools import islice
 from pathlib import Path
 from typing import Callable, Iterable, Iterator
 
 import yaml  # type: ignore[import]
 
 import workload as w
+from scenario import HOST
 from workload import Object, workload
 
 WHEN = "2024-05-01T12:00:00Z"
@@ -71,22 +75,85 @@ def fattened(i: int, lean: Object) -> Object:
     return lean
 
 
-def write(folder: Path, names: list[str], nodes: int, pods: int) -> None:
-    """Leaves alone each file that is newer than the scripts that make it."""
+def fleet(nodes: int, pods: int) -> tuple[list[Object], list[Object]]:
+    """Its cluster, and its pending pods."""
+    objects = list(workload("fleet", nodes, pods))
+    return objects[:-pods], objects[-pods:]
+
+
+def renamed(original: Object, name: str, **spec: object) -> Object:
+    return original | {"metadata": original["metadata"] | {"name": name}, "spec": original["spec"] | spec}
+
+
+def event(kind: str, subject: Object) -> Object:
+    return {"type": kind, "object": subject}
+
+
+def node_events(cluster: list[Object]) -> Iterator[Object]:
+    """A new node joins and an old one leaves, and then the reverse. The new one is not ready, so it gets no pod."""
+    nodes = [each for each in cluster if each["kind"] == "Node"]
+    for old in random.Random(1).sample(nodes, len(nodes)):
+        name = old["metadata"]["name"] + "-new"
+        new = renamed(old, name, taints=[{"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}])
+        new["metadata"]["labels"] = old["metadata"]["labels"] | {HOST: name}
+        yield from (event("ADDED", new), event("DELETED", old), event("DELETED", new), event("ADDED", old))
+
+
+def pod_events(cluster: list[Object]) -> Iterator[Object]:
+    """A running pod is deleted, and one like it starts on another node."""
+    dice, pods = random.Random(1), [each for each in cluster if each["kind"] == "Pod"]
+    for old in dice.sample(pods, len(pods)):
+        new = renamed(old, old["metadata"]["name"] + "-new", nodeName=dice.choice(pods)["spec"]["nodeName"])
+        yield from (event("DELETED", old), event("ADDED", new))
+
+
+def traffic(cluster: list[Object]) -> Iterator[Object]:
+    """One event in 200 is a node's, and the rest are running pods'."""
+    nodes = node_events(cluster)
+    for i, each in enumerate(pod_events(cluster), 1):
+        yield each
+        if i % 199 == 0:
+            yield next(nodes)
+
+
+def questions(cluster: list[Object], pending: list[Object]) -> Iterator[Object]:
+    """For `ecache replay`: the cluster, and then pending pods with an event between each two."""
+    yield from (event("ADDED", each) for each in cluster)
+    for pod, between in zip(pending, traffic(cluster)):
+        yield from (event("ADDED", pod), between)
+
+
+def text_of(name: str, objects: Iterable[Object]) -> str:
+    if name.endswith(".jsonl"):
+        return "".join(json.dumps(each) + "\n" for each in objects)
+    text = json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects)}, separators=(",", ":"))
+    return str(yaml.dump(json.loads(text), Dumper=yaml.CSafeDumper)) if name.endswith(".yaml") else text
+
+
+def write(folder: Path, names: list[str], nodes: int, pods: int, *, everything: bool) -> None:
+    """The named workloads, or `everything`. Leaves alone each file that is newer than the scripts that make it."""
 
     def file(name: str, objects: Callable[[], Iterable[Object]]) -> None:
         path, partial = folder / name, folder / "partial"
         if path.exists() and path.stat().st_mtime > max(Path(f).stat().st_mtime for f in (__file__, w.__file__)):
             return
-        text = json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects())}, separators=(",", ":"))
-        partial.write_text(yaml.dump(json.loads(text), Dumper=yaml.CSafeDumper) if path.suffix == ".yaml" else text)
+        partial.write_text(text_of(name, objects()))
         partial.rename(path)
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         file(f"{name}.json", lambda: workload(name, nodes, pods))
-        if name not in ONE_SIZE:
+        if everything and name not in ONE_SIZE:
             file(f"large-{name}.json", lambda: workload(name, 10 * nodes, 10 * pods))
+    if "fleet" in names:
+        made = functools.cache(lambda: fleet(nodes, pods))
+        file("fleet-nodes.jsonl", lambda: islice(node_events(made()[0]), pods))
+        file("fleet-pods.jsonl", lambda: islice(pod_events(made()[0]), pods))
+        file("fleet-traffic.jsonl", lambda: islice(traffic(made()[0]), 2 * pods))
+        file("fleet-questions.jsonl", lambda: questions(made()[0], made()[1][:pods // 5]))
+        file("fleet-last.jsonl", lambda: made()[1][-1:])
+    if not everything:
+        return
     for name in ("affinity", "anti-affinity"):
         file(f"small-{name}.json", lambda: workload(name, nodes // 10, pods // 10))
     file("ten-nodes.json", lambda: workload("spread", 10, 20))

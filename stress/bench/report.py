@@ -1,6 +1,6 @@
-"""Run the benchmarks, and print two Markdown tables: the main one, by workload, and one of the targets.
+"""Run the benchmarks, and print Markdown tables: by workload, against the release, and of `fleet` in use.
 
-A miss is marked, and is not a failure.
+The other comparisons go to a file. A miss is marked, and is not a failure.
 The `alibaba` workload runs only where the environment variable ALIBABA_TRACE names the trace's folder.
 """
 from __future__ import annotations
@@ -10,8 +10,10 @@ import json
 import math
 import os
 import subprocess
+import sys
+import time
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 import inputs
 import measure
@@ -19,6 +21,10 @@ from workload import NAMES
 
 POLICIES = ("one-lock", "node-locks", "free-outer", "generations")
 OVER_NO_CACHE = {"mixed": 3, "preferred": 3, "alibaba": 2, "unique": 0.95}
+OVER_RELEASE: dict[str, float] = {"fleet": 10, "daemons": 12, "bound": 10, "local": 4, "unique": 1, "mixed": 1}
+VECTORS = {512: "AVX-512", 256: "AVX2", 128: "128-bit vectors"}
+FLEET_PARTS = ("between", "verdict", "readers", "workers", "locks", "replay", "explain", "serve")
+LOCKS = ("writers", "cache", "queue")
 
 Row = tuple[str, str, str, str, str, str]
 HEADER: Row = ("Comparison", "Case", "Measured", "Result", "Target", "Met")
@@ -65,9 +71,6 @@ class Report:
         """By column. What was not measured is left out."""
         ours = self.us(f"whole/{name}/on")
         cells = {"Workload": f"`{name}`", "ecache": number(ours)}
-        if f"release/{name}" in self.figures:
-            cells["The release / ecache, as programs"] = self.quotient(f"release/{name}", f"program/{name}")
-            cells["Same output"] = "yes" if self.figures[f"release/{name}"]["same"] else "**NO**"
         for column, run in (("kube-scheduler", f"peer/{name}"), ("Cache off", f"whole/{name}/off")):
             if run in self.figures:
                 cells[column] = f"{number(self.us(run))} ({number(self.us(run) / ours)}×)"
@@ -86,6 +89,66 @@ class Report:
         rows = [self.main_cells(name) for name in self.names]
         columns = max((list(cells) for cells in rows), key=len)
         return markdown(columns, [[cells.get(column, "") for column in columns] for cells in rows])
+
+    def against_release(self, case: str, run: str, unit: str = "us", least: float = 0, build: str = "") -> Row:
+        """Of our program alone, if there was no release to compare it with."""
+        ours, theirs = self.figures[f"program{build}/{run}"], self.figures.get(f"release{build}/{run}")
+        shown = {"us": " µs", "seconds": " s"}[unit]
+        if not theirs:
+            return row("As a program", case, "needs `--release`", ours[unit], shown)
+        measured = f"{number(theirs[unit])} / {number(ours[unit])}{shown}"
+        result = row("The release / ours", case, measured, theirs[unit] / ours[unit], "×", least)
+        return result if theirs["same"] else (*result[:-1], "**MISS: the outputs differ**")
+
+    def programs(self) -> Iterator[Row]:
+        for build in ("", "-avx2"):
+            for name in (name for name in NAMES if name in self.under(f"program{build}/")):
+                bits = int(self.figures[f"vectors{build}"]["bits"])
+                least = 2 if name == "unique" and bits == 256 else OVER_RELEASE.get(name, 1 / 1.5)
+                yield self.against_release(f"{name}, {VECTORS[bits]}", name, least=least, build=build)
+        if run := self.figures.get("program/fleet"):
+            yield row("Cache at the end", "fleet", "", run["cache_bytes"] / 2**20, " MiB", most=100)
+
+    def fleet(self) -> Iterator[Row]:
+        if self.under("between/"):
+            for what, case in (("nodes", "a node joins or leaves"), ("pods", "a running pod comes or goes")):
+                yield self.ratio("A pod, with an event after it / without", case, f"between/{what}", "between/nothing")
+        if "verdict" in self.figures:
+            yield row("A verdict through the library", "each pending pod, no writer", "", self.us("verdict"), " µs")
+        for readers in (count for count in self.under("readers/") if count != "1"):
+            one, many = self.figures["readers/1"], self.figures[f"readers/{readers}"]
+            case = f"beside {number(many['events_a_second'])} events a second"
+            measured = f"{number(1e6 / many['us'])} / {number(1e6 / one['us'])} verdicts a second"
+            yield row(f"{readers} readers / one", case, measured, one["us"] / many["us"], "×", 1.7 * (readers == "2"))
+        for workers in self.under("workers/fleet/"):
+            runs = "whole/fleet/on", f"workers/fleet/{workers}"
+            yield self.ratio(f"One worker / {workers}", "a pod", *runs, least=1.5 * (workers == "2"))
+        for decision in self.under("locks/"):
+            yield from self.shares(decision)
+        if "program/replay" in self.figures:
+            yield self.against_release("`replay`, start to exit", "replay", "seconds")
+            yield self.against_release("`replay`, one verdict", "replay")
+        if "program/explain" in self.figures:
+            yield self.against_release("`explain` of the last pod, start to exit", "explain", "seconds")
+        if self.under("serve/"):
+            yield from self.serving()
+
+    def shares(self, decision: str) -> Iterator[Row]:
+        run = self.figures[f"locks/{decision}"]
+        largest, most = max(run[lock] for lock in LOCKS), 10 if decision == "verdict" else math.inf
+        case = f"{decision} of {number(run['us'])} µs and {number(run['locks'] / run['items'])} locks"
+        measured = ", ".join(f"{lock} {run[lock]:.1%}" for lock in LOCKS) + f"; the clock adds up to {run['clock']:.1%}"
+        yield row("Largest share under one lock", case, measured, 100 * largest, "%", most=most)
+        yield row("Ceiling, as a projection", decision, "1 / that share", 1 / largest, " cores")
+
+    def serving(self) -> Iterator[Row]:
+        none, parked = self.figures["serve/none"], self.figures["serve/parked"]
+        case = f"{number(parked['pods'])} pods parked in {number(parked['classes'])} classes / none"
+        what = f"`serve`: CPU an event, at {number(parked['events_a_second'])} a second ({parked['cores']:.2f} cores)"
+        yield self.ratio(what, case, "serve/parked", "serve/none")
+        for which in ("median", "worst"):
+            a, b = parked[f"{which}_ms"], none[f"{which}_ms"]
+            yield row(f"`serve`: {which} time to bind", "the same", f"{number(a)} / {number(b)} ms", a / b, "×")
 
     def rivals(self) -> Iterator[Row]:
         for name in self.names:
@@ -151,9 +214,9 @@ class Report:
     def findings(self) -> Iterator[Row]:
         """The two findings of 2018. Their "no cache" is the same loop over nodes and predicates, less the look-ups."""
         for policy in POLICIES:
-            yield self.ratio(
-                "2018: no cache / cache", f"basic ({policy})", "prefix/basic/none", f"prefix/basic/{policy}"
-            )
+            run = self.figures[f"prefix/basic/{policy}"]
+            case = f"basic ({policy}, {number(run['locks'] / run['items'])} locks a pod)"
+            yield self.ratio("2018: no cache / cache", case, "prefix/basic/none", f"prefix/basic/{policy}")
         for name in ("affinity", "anti-affinity"):
             case = f"{name}, a tenth of the size"
             walks, counts = f"walking/{name}", f"small/{name}"
@@ -162,16 +225,8 @@ class Report:
             yield self.ratio("2018, no cache: without tallies / with", case, f"{walks}/none", f"{counts}/none")
             yield self.ratio("Best 2018 cache without tallies / ours", case, self.best(walks), f"{counts}/on")
 
-    def locks(self) -> Iterator[Row]:
-        for name in self.light:
-            *theirs, ours = (self.figures[f"prefix/{name}/{of}"] for of in (*POLICIES, "locks"))
-            measured = ", ".join(f"{of} {number(run['locks'] / run['items'])}" for of, run in zip(POLICIES, theirs))
-            yield row("Locks taken a pod: 2018, and ours", name, measured, ours["locks"] / ours["items"], "")
-
-    def targets(self) -> str:
-        rows = [*self.rivals(), *self.scaling(), *self.load(), *self.reading(), *self.findings(), *self.locks()]
-        missed, judged = sum("MISS" in r[-1] for r in rows), sum(bool(r[3] and r[4]) for r in rows)
-        return markdown(HEADER, rows) + f"\n\nMissed {missed} of {judged} targets, on {os.cpu_count()} cores."
+    def others(self) -> list[Row]:
+        return [*self.rivals(), *self.scaling(), *self.load(), *self.reading(), *self.findings()]
 
     def chart(self) -> bytes:
         series = {
@@ -191,40 +246,86 @@ class Report:
         return subprocess.check_output(["gnuplot"], input="\n".join(script).encode())
 
 
+def missed(rows: list[Row]) -> str:
+    return f"Missed {sum('MISS' in r[-1] for r in rows)} of {sum(bool(r[3] and r[4]) for r in rows)} targets"
+
+
+def measured(options: argparse.Namespace, folder: Path) -> measure.Figures:
+    known = [name for name in NAMES if name != "alibaba" or "ALIBABA_TRACE" in os.environ]
+    chosen = options.only or [*known, *FLEET_PARTS]
+    workloads, parts = ([name for name in among if name in chosen] for among in (known, FLEET_PARTS))
+    names = [name for name in known if name in workloads or (name == "fleet" and parts)]
+    bench = measure.Bench(folder, names, options.nodes, 2 * options.nodes, options.release)
+    inputs.write(folder, names, bench.nodes, bench.pods, everything=not options.only)
+    figures: measure.Figures = {"vectors": {"bits": measure.vector_bits(measure.PROGRAMS / "ecache")}}
+
+    def timed(what: str, run: Callable[[], measure.Figures]) -> None:
+        start = time.monotonic()
+        figures.update(run())
+        print(f"{what} {time.monotonic() - start:.0f} s; ", end="", file=sys.stderr, flush=True)
+
+    if not options.only:
+        timed("the engine", bench.the_rest)
+        timed("2018", bench.caches_of_2018)
+    for name in workloads:
+        timed(name, lambda: bench.schedule(name, bench.rivals()) | (bench.peer(name) if options.peer else {}))
+    if options.release_avx2:
+        narrow = {"program-avx2": measure.build_for_avx2(), "release-avx2": options.release_avx2}
+        if any(measure.vector_bits(program) != 256 for program in narrow.values()):
+            sys.exit("--release-avx2 takes a program built with `-include stress/bench/avx2.hpp`, on a CPU with AVX2")
+        figures["vectors-avx2"] = {"bits": 256}
+        for name in workloads if options.only else ["unique"]:
+            timed(f"{name} with AVX2", lambda: bench.schedule(name, narrow))
+    for part in parts:
+        timed(part, lambda: bench.on_fleet(part))
+    print(file=sys.stderr)
+    return figures
+
+
+def program(text: str) -> Path:
+    if not (os.path.isfile(text) and os.access(text, os.X_OK)):
+        raise argparse.ArgumentTypeError(f"{text} is not the path of a program")
+    return Path(text).resolve()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/test bench", description=__doc__)
-    parser.add_argument("--peer", action="store_true", help="also time the real kube-scheduler on each workload")
-    parser.add_argument("--release", type=Path, metavar="PROGRAM", help="also time this ecache, and compare its output")
-    parser.add_argument("--main", action="store_true", help="measure and print only the main table")
-    parser.add_argument("--prepare", action="store_true", help="write the input files, and measure nothing")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="write the chart, as SVG")
-    parser.add_argument("--nodes", type=int, default=5000, help="200, 300 and so on; there are twice as many pods")
-    parser.add_argument("--again", action="store_true", help="report the last run's figures, and measure nothing")
+    add = parser.add_argument
+    add("--peer", action="store_true", help="also time the real kube-scheduler on each workload")
+    add("--release", type=program, metavar="PROGRAM", help="also time this ecache, and compare its output")
+    add("--release-avx2", type=program, metavar="PROGRAM",
+        help="the same, built with `-include stress/bench/avx2.hpp`; ours is built so too, in build/avx2")
+    add("--only", nargs="+", choices=[*NAMES, *FLEET_PARTS], metavar="PART",
+        help=f"measure only these: workloads, as programs, or on fleet any of {', '.join(FLEET_PARTS)}")
+    add("--chart", type=Path, metavar="FILE", help="write the chart, as SVG")
+    add("--nodes", type=int, default=5000, help="200, 300 and so on; there are twice as many pods")
+    add("--again", action="store_true", help="report the last whole run's figures, and measure nothing")
     options = parser.parse_args()
     if options.nodes < 200 or options.nodes % 100:
         parser.error("--nodes takes a multiple of 100, from 200")
-    if options.release and not (options.release.is_file() and os.access(options.release, os.X_OK)):
-        parser.error(f"--release takes the path of a program, and {options.release} is not one")
+    if options.only and (options.again or options.chart or options.peer):
+        parser.error("--again, --chart and --peer are for a whole run, and do not go with --only")
+    if "alibaba" in (options.only or []) and "ALIBABA_TRACE" not in os.environ:
+        parser.error("alibaba needs ALIBABA_TRACE")
 
     folder = measure.ROOT / f"build/bench/{options.nodes}"
-    saved, sizes = folder / "figures.json", (options.nodes, 2 * options.nodes)
-    if not options.again:
-        names = [name for name in NAMES if name != "alibaba" or "ALIBABA_TRACE" in os.environ]
-        inputs.write(folder, names, *sizes)
-        if options.prepare:
-            return
-        release = options.release and options.release.resolve()
-        figures = measure.everything(
-            folder, names, *sizes, only_main=options.main, with_peer=options.peer, release=release
-        )
-        saved.write_text(json.dumps(figures, indent=1))
-    elif not saved.exists():
+    saved, others = folder / "figures.json", folder / "others.md"
+    if options.again and not saved.exists():
         parser.error("there has been no run of this size")
-    figures = json.loads(saved.read_text())
+    figures = json.loads(saved.read_text()) if options.again else measured(options, folder)
+    if not options.only:
+        saved.write_text(json.dumps(figures, indent=1))
+
     report = Report(figures, [name for name in NAMES if f"whole/{name}/on" in figures])
-    print(report.main_table())
-    if not options.main and "ten-nodes" in figures:  # With --again, the last run may have been of the main table alone.
-        print("\n" + report.targets())
+    print(f"{options.nodes:,} nodes, on {os.cpu_count()} cores with {VECTORS[figures['vectors']['bits']]}.\n")
+    if not options.only:
+        print(report.main_table() + "\n")
+    for rows in (list(report.programs()), list(report.fleet())):
+        if rows:
+            print(f"{markdown(HEADER, rows)}\n\n{missed(rows)}.\n")
+    if not options.only:
+        others.write_text(markdown(HEADER, report.others()) + "\n")
+        print(f"{missed(report.others())} among the other comparisons, which are in {others}.")
     if options.chart:
         options.chart.write_bytes(report.chart())
 

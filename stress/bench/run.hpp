@@ -15,6 +15,8 @@ struct Workload {
   std::vector<kube::Object> cluster, pending;
 };
 
+using Events = std::vector<kube::Object>;
+
 struct Run {
   double seconds = 0;
   std::size_t items = 0;  // Pods, events or bytes.
