@@ -18,7 +18,7 @@ void add_workload(const std::string& name) {
   const Lazy<Workload> whole = from_files({name + ".json"});
   add_on_and_off("whole/" + name, whole);
   for (const unsigned threads : thread_counts()) {
-    add(fmt::format("workers/{}/{}", name, threads), [=] { return schedule(whole(), {}, threads); });
+    add(fmt::format("workers/{}/{}", name, threads), [=] { return schedule(whole(), {}, threads); }, 3);
   }
   if (name == "basic" || name == "anti-affinity" || name == "spread") {
     add_on_and_off("crowded/" + name, from_files({name + ".json", "running.json"}));

@@ -151,7 +151,7 @@ def write(folder: Path, names: list[str], nodes: int, pods: int, *, everything: 
         file("fleet-pods.jsonl", lambda: islice(pod_events(made()[0]), pods))
         file("fleet-traffic.jsonl", lambda: islice(traffic(made()[0]), 2 * pods))
         file("fleet-questions.jsonl", lambda: questions(made()[0], made()[1][:pods // 5]))
-        file("fleet-last.jsonl", lambda: made()[1][-1:])
+        file("fleet-first.jsonl", lambda: made()[1][:1])
     if not everything:
         return
     for name in ("affinity", "anti-affinity"):

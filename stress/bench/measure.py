@@ -76,7 +76,7 @@ def start_to_exit(file: Path) -> dict[str, float]:
     times = []
     for _ in range(21):
         start = time.perf_counter()
-        subprocess.run([PROGRAMS / "ecache", "schedule", file], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([PROGRAMS / "ecache", "schedule", file], check=True, capture_output=True)
         times.append(time.perf_counter() - start)
     return {"us": 1e6 * statistics.median(times)}
 
@@ -121,8 +121,8 @@ class Bench:
         return take_turns("replay", self.rivals(), "replay", self.folder / "fleet-questions.jsonl", "--stats")
 
     def explain(self) -> Figures:
-        """Of the last pod, which is explained once all the others are placed."""
-        pod = json.loads((self.folder / "fleet-last.jsonl").read_text())["metadata"]["name"]
+        """Of the first pod. For a later one, ours would first place those before it, and version 0.1.0 would not."""
+        pod = json.loads((self.folder / "fleet-first.jsonl").read_text())["metadata"]["name"]
         return take_turns("explain", self.rivals(), "explain", pod, self.folder / "fleet.json")
 
     def serve(self) -> Figures:

@@ -129,7 +129,7 @@ class Report:
             yield self.against_release("`replay`, start to exit", "replay", "seconds")
             yield self.against_release("`replay`, one verdict", "replay")
         if "program/explain" in self.figures:
-            yield self.against_release("`explain` of the last pod, start to exit", "explain", "seconds")
+            yield self.against_release("`explain` of the first pod, start to exit", "explain", "seconds")
         if self.under("serve/"):
             yield from self.serving()
 
