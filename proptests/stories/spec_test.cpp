@@ -48,6 +48,23 @@ TEST(Spec, ATermThatAPodCarriesTwiceCountsTwice) {
   EXPECT_EQ(lead_of_m(preferring("Pod p app=a", {10})), -200);
 }
 
+// A replica that arrives is counted once, for the term that covers it and the term that it carries. SCORE-POD-AFFINITY
+TEST(Spec, ReplicasPreferencesShareATally) {
+  Script s("Node m z=a; Node n z=b; Pod s on=n");
+  s.apply(preferring("Pod r app=a on=m", {10}));
+  const auto cost = [&] {
+    const std::size_t before = s.engine().stats().evaluations;
+    s.verdict(preferring("Pod p app=a", {10}));
+    return s.engine().stats().evaluations - before;
+  };
+  cost();
+  for (const Input& change : {preferring("Pod s app=a on=n", {10}), parse_one("Pod s on=n"),
+                              preferring("Pod s on=n", {10}), parse_one("Pod s app=a on=n")}) {
+    s.apply(change);
+    EXPECT_EQ(cost(), 1U);
+  }
+}
+
 // An API server merges these into the selector when it creates the pod, from the labels of that time.
 // RULE-ANTI-AFFINITY
 TEST(Spec, AStoredTermsLabelKeysAreNotMergedAgain) {

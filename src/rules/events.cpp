@@ -37,7 +37,9 @@ void count_term(Edit& edit, const Interned<PodTerm>& term, int sign) {
       listed &= contains(terms, family);
     }
     if (listed) others = -1;  // It stays where it is.
-    if (std::exchange(fewest, std::min(fewest, others)) > others) best = std::move(topics);
+    if (others >= fewest) return;
+    fewest = others;
+    best = std::move(topics);
   };
   for (const Requirement& requirement : *term->selector) {
     if (requirement.op == Operator::kIn) consider(requirement.key, requirement.values);

@@ -15,10 +15,10 @@ bool covers_pod(const PodTerm& term, const Pod& pod, const auto& cluster) {
 
 struct PodTally {
   struct Key {
-    std::vector<Interned<PodTerm>> all_of;  // Counts the pods that all of these cover,
-    Interned<PodTerm> family;               // or else how often pods carry a term of this family
-    std::vector<Exemption> exemptions;      // that has none of these.
-    std::uint64_t marks = 0;
+    std::vector<Interned<PodTerm>> all_of;  // Counts the pods that all of these cover, if there are any,
+    std::uint64_t marks = 0;                // each of which has these marks,
+    Interned<PodTerm> family{};             // plus how often pods carry a term of this family
+    std::vector<Exemption> exemptions{};    // that has none of these.
 
     bool operator==(const Key&) const = default;
   };
@@ -28,12 +28,13 @@ struct PodTally {
   static constexpr std::array kOptional{"Index", "Eligibility", "topics"};
 
   static Key covered_by(const std::vector<Interned<PodTerm>>& all_of) {
-    return {all_of, {}, {}, marks_of(all_of[0]->selector)};
+    return {all_of, marks_of(all_of[0]->selector)};
   }
 
-  // Of the pod's labels it keeps only those that some live term of the family exempts. The rest would split its class.
-  static Key covering(const Pod& pod, const Interned<PodTerm>& family, const auto& cluster) {
-    Key key{{}, family, {}, mark_of(topic_of(family.hash()))};
+  // Adds to `key` the carried terms of the family that cover the pod. Of the pod's labels it keeps only those that some
+  // live term exempts, for the rest would split its class.
+  static Key covering(const Pod& pod, const Interned<PodTerm>& family, const auto& cluster, Key key) {
+    key.family = family;
     if (!family->is_family) return key;
     const auto search = [&](const LabelSet& labels, bool of_namespace) {
       for (const auto& [name, value] : labels) {
@@ -50,18 +51,25 @@ struct PodTally {
   }
 
   static std::vector<Topic> topics(const Key& key) {
-    return key.family ? std::vector{topic_of(key.family.hash())} : anchors(key.all_of[0]->selector);
+    if (key.all_of.empty()) return {topic_of(key.family.hash())};
+    std::vector<Topic> topics = anchors(key.all_of[0]->selector);
+    if (key.family && !topics.empty()) topics.push_back(topic_of(key.family.hash()));  // None already means all.
+    return topics;
   }
 
   static int count(const Key& key, View<Pods> node) {
-    const auto counts = [&](const Interned<PodTerm>& term) {
-      return family_of(term) == key.family &&
-             std::ranges::find_first_of(term->exemptions, key.exemptions) == term->exemptions.end();
-    };
-    return count_pods(node.get<Pods>(), key.marks, [&](const Resident& pod) -> int {
-      if (key.family) return static_cast<int>(std::ranges::count_if(*pod.terms, counts));
+    const auto covered = [&](const Resident& pod) {
       return std::ranges::all_of(key.all_of, [&](const auto& term) { return covers(*term, pod, pod.space_labels); });
-    });
+    };
+    const auto carried = [&](const Resident& pod) {
+      return std::ranges::count_if(*pod.terms, [&](const Interned<PodTerm>& term) {
+        return family_of(term) == key.family &&
+               std::ranges::find_first_of(term->exemptions, key.exemptions) == term->exemptions.end();
+      });
+    };
+    int sum = key.all_of.empty() ? 0 : count_pods(node.get<Pods>(), key.marks, covered);
+    if (key.family) sum += count_pods(node.get<Pods>(), mark_of(topic_of(key.family.hash())), carried);
+    return sum;
   }
 };
 

@@ -46,7 +46,7 @@ struct Repelled : KeepsApart {
   static Key key(const Pod& pod, View<LiveTerms, LiveExemptions, Namespaces> cluster) {
     Key terms;
     for (const Interned<PodTerm>& family : terms_covering(pod, cluster, repels))
-      terms.push_back({Tally::covering(pod, family, cluster), {family->topology}});
+      terms.push_back({Tally::covering(pod, family, cluster, {}), {family->topology}});
     return terms;
   }
 };

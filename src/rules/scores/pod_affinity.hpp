@@ -29,7 +29,12 @@ struct PreferredPods {
       terms.push_back({Tally::covered_by({term}), {term->topology}, term->weight});
     }
     for (const Interned<PodTerm>& family : terms_covering(pod, cluster, &PodTerm::weight)) {
-      terms.push_back({Tally::covering(pod, family, cluster), {family->topology}, family->weight});
+      // Replicas carry the term that covers them. Each term costs a pass over the nodes, so the two share a tally.
+      auto shared = std::ranges::find_if(terms, [&](const Term& own) {
+        return !own.tally.family && own.topology.label == family->topology && own.weight == family->weight;
+      });
+      if (shared == terms.end()) shared = terms.insert(shared, {{}, {family->topology}, family->weight});
+      shared->tally = Tally::covering(pod, family, cluster, std::move(shared->tally));
     }
     return terms;
   }
