@@ -224,6 +224,17 @@ TEST(Upgrades, OfAReplicaSet) {
   EXPECT_TRUE(has(schedule(full + manifest("ReplicaSet", "replicas: 2", cpu("64"))).err, "replaces no pod"));
 }
 
+TEST(Upgrades, ThatAreNotTriedShareOneLine) {
+  std::string input = kTwoNodes;
+  for (const std::string name : {"p", "q", "r", "s", "t"}) {
+    input += object("Pod", "uid: u, name: " + name, pod_spec("nodeName: a, ", cpu("1m")));
+    input += object("Pod", "name: " + name, pod_spec("", cpu("2m")));
+  }
+  EXPECT_TRUE(has(schedule(input).err,
+                  "Pod default/p exists and cannot be changed, so its manifest is not tried; "
+                  "likewise 4 more: Pod default/q, Pod default/r, Pod default/s, ...\n"));
+}
+
 TEST(Upgrades, OfAJob) {
   const std::string done = object(
       "Job", "name: w, uid: u",

@@ -33,7 +33,7 @@ void Cluster::read(const Item& item) {
   const Item& typed = item.stored ? *first.from : item;
   const Item& stored = item.stored ? item : *first.from;
   if (item.kind == "Pod" && !is_part_of(typed.object, stored.object, "spec")) {
-    notes.push_back(fmt::format("Pod {} exists and cannot be changed, so its manifest is not tried", object->name));
+    untried["exists and cannot be changed, so its manifest is not tried"].push_back("Pod " + object->name);
   }
   // Applying a manifest changes what an object says, but not where a pod runs or what a claim is bound to.
   const bool stored_copy_wins = item.kind == "Pod" || item.kind.starts_with("PersistentVolume");

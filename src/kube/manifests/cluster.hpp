@@ -53,7 +53,7 @@ class Cluster {
   Admission admission;
   // Pods that name their node. The cluster holds a stand-in for each, until it is known that the node takes it.
   std::map<std::string, PodPtr> self_placed;
-  std::vector<std::string> notes;  // For the user: what was not examined.
+  std::map<std::string, std::vector<std::string>> untried;  // For the user: the objects not examined, by why not.
 
  private:
   std::deque<Entry> entries_;

@@ -96,8 +96,8 @@ class Controller {
   std::int64_t missing() const { return plan_.replicas - std::ssize(plan_.current); }
 
   void note_untried(std::string_view why) {
-    cluster_.notes.push_back(
-        fmt::format("{} {}, so its new template is not tried on the pods that it has", plan_.name, why));
+    cluster_.untried[fmt::format("{}, so its new template is not tried on the pods that it has", why)].push_back(
+        plan_.name);
   }
 
   void keep_outdated(std::string_view why) {

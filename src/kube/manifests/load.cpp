@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <span>
 #include <unordered_set>
 
 #include "kube/manifests/claims.hpp"
@@ -121,6 +122,16 @@ void add_namespaces(Cluster& cluster, const Files& files) {
   });
 }
 
+// One line, however many objects it is true of.
+std::string note_about(std::span<const std::string> names, const std::string& why) {
+  constexpr std::size_t kMostNamed = 3;
+  const std::span others = names.subspan(1);
+  if (others.empty()) return fmt::format("{} {}", names[0], why);
+  return fmt::format("{} {}; likewise {} more: {}{}", names[0], why, others.size(),
+                     fmt::join(others.first(std::min(others.size(), kMostNamed)), ", "),
+                     others.size() > kMostNamed ? ", ..." : "");
+}
+
 }  // namespace
 
 Input load(const std::vector<std::string>& paths) {
@@ -142,7 +153,7 @@ Input load(const std::vector<std::string>& paths) {
   start_rollouts(find_workloads(workloads, cluster), nodes, cluster, input);
   bind_new_claims(cluster);
   add_namespaces(cluster, files);
-  std::ranges::move(cluster.notes, std::back_inserter(input.notes));
+  for (const auto& [why, names] : cluster.untried) input.notes.push_back(note_about(names, why));
   skipped.add_notes(files.skipped, input.notes);
   input.self_placed = std::move(cluster.self_placed);
   input.objects = std::move(cluster).objects();
