@@ -311,6 +311,36 @@ class ServeTest(unittest.TestCase):
         self.assertCountEqual(events, [("uid-a", "Normal", "Scheduled", f"Successfully assigned default/a to {NODE}"),
                                        ("uid-b", "Warning", "FailedScheduling", NO_CPU)])
 
+    def park(self, count: int) -> list[str]:
+        """Starts with pods that fit nowhere, and waits until each has its condition and its Event."""
+        names = [f"p{i}" for i in range(count)]
+        self.start(*(pod(name, 2000) for name in names))
+        self.calls("PATCH pods", count)
+        self.calls("POST events", count)
+        return names
+
+    # SERVE-REWRITE
+    def test_rewrites_trickle_out(self) -> None:
+        self.park(150)
+        before = len(self.calls("PUT leases"))
+        self.mock.add(cluster.node(1, "steady", 1))
+        self.calls("PATCH pods", 300)
+        self.calls("POST events", 300)
+        # The Lease is renewed once for every 100 rewrites, or more often if the server is slow.
+        self.assertGreaterEqual(len(self.calls("PUT leases")) - before, 2)
+        self.assertEqual((len(self.calls("PATCH pods")), len(self.calls("POST events"))), (300, 300))
+
+    # SERVE-REWRITE, SERVE-FAIR
+    def test_hung_rewrites_hold_up_no_binding_and_no_first_condition(self) -> None:
+        for name in self.park(40):
+            self.script(f"PATCH pods/{name}/status", HANG)
+        self.mock.add(cluster.node(1, "steady", 1))
+        self.calls("PATCH pods", 44)
+        self.mock.add(pod("fits"), pod("new", 2000))
+        self.assertEqual(self.node_of("fits"), NODE)
+        self.assertIn("0/2 nodes", self.message_of("new"))
+        self.assertEqual(len(self.calls("PATCH pods/p")), 44)
+
     def holder(self) -> Any:
         return self.mock.objects["leases"]["ecache"]["spec"]["holderIdentity"]
 

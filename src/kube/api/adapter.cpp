@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "kube/api/binder.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/api/log.hpp"
@@ -36,6 +38,8 @@ constexpr std::array kResources{
 constexpr std::size_t kBindingPlaces = 16;
 constexpr std::size_t kMaxAvoided = 256;  // Every attempt compares each of them with each node.
 constexpr auto kPlacementLife = 5s;       // An older placement gets a second look before it is bound.
+constexpr auto kBeat = 200ms;
+constexpr auto kReviewGapPerPod = 250us;
 
 // One of our pods that the server shows without a node.
 struct Unbound {
@@ -72,7 +76,7 @@ class Adapter {
  private:
   // Every placement and every write starts here, so none does on a stale view or without the Lease.
   void act() {
-    for (const Engine::Result& result : workers_.take_results()) attempted(result);
+    for (const Engine::Result& result : workers_.take_placements()) placed(result);
     const bool current = std::ranges::all_of(reflectors_, &Reflector::current);
     if (current && !was_current_) log("every list is complete; scheduling for " + scheduler_);
     was_current_ = current;
@@ -80,7 +84,7 @@ class Adapter {
       last_idle_ = Clock::now();
       return workers_.pause();
     }
-    if (Clock::now() >= next_review_) review();
+    if (Clock::now() >= next_beat_) beat();
     bindings_.dispatch();
     reporter_.dispatch();
     // Workers wait while bindings are backed up, so that their decisions do not grow old in a queue.
@@ -89,7 +93,7 @@ class Adapter {
   }
 
   void changed(std::string_view kind, const Object& gone, const Field* json) {
-    review_soon();
+    cluster_changed_ = true;
     if (kind == "Pod") return pod_changed(gone, json);
     const Object object = json != nullptr ? read(kind, gone, *json) : gone;
     inventory_.note(object, json != nullptr ? (*json)["metadata"]["resourceVersion"].text() : "");
@@ -147,6 +151,7 @@ class Adapter {
     unbound.report->name = pod->name;
     unbound.report->uid = pod->uid;
     unbound.report->note(json);
+    if (!nominated.empty()) followed_.insert(pod->name);
     if (unbound.wants_node()) unbound.kept_on = nominated;
     put(unbound);
   }
@@ -177,10 +182,9 @@ class Adapter {
     return engine_.verdict(*unbound.pod);
   }
 
-  void attempted(const Engine::Result& result) {
-    review_soon();
+  void placed(const Engine::Result& result) {
     Unbound* unbound = find(*result.pod);
-    if (!result.placed() || unbound == nullptr || result.committed <= unbound->withdrawn) return;
+    if (unbound == nullptr || result.committed <= unbound->withdrawn) return;
     if (!unbound->report->error) unbound->report->message.clear();
     // `unbound` owns the binder, and so outlives these.
     const auto still_fits = [this, unbound, placed = Clock::now(), waits = !result.reservation.empty()] {
@@ -191,6 +195,7 @@ class Adapter {
     const auto binder =
         std::make_shared<Binder>(client_, bindings_, inventory_, result, Binder::Handlers{still_fits, failed});
     unbound->binder = binder;
+    followed_.insert(result.pod->name);
     binder->advance();
   }
 
@@ -216,12 +221,13 @@ class Adapter {
     unbound.kept_on.clear();
     unbound.backs_off = true;
     withdraw(unbound);
+    cluster_changed_ = true;
     client_.after(unbound.backoff.next(), [this, pod = unbound.pod] {
       Unbound* same = find(*pod);
       if (same == nullptr) return;
       same->backs_off = false;
       put(*same);
-      review_soon();
+      cluster_changed_ = true;
     });
   }
 
@@ -231,15 +237,25 @@ class Adapter {
     reporter_.update(unbound.report);
   }
 
-  // A burst of events costs one review.
-  void review_soon() {
-    constexpr auto kDelay = 200ms;
-    if (next_review_ <= Clock::now() + kDelay) return;
-    next_review_ = Clock::now() + kDelay;
-    client_.after(kDelay, [] {});  // So that the loop turns then.
+  // Whatever looks over many pods is paced by the clock, so that an event never pays for it.
+  void beat() {
+    const bool retry_nominees = std::exchange(cluster_changed_, false);
+    for (const std::string& name : std::exchange(followed_, {})) {
+      const auto found = unbound_.find(name);
+      if (found == unbound_.end()) continue;
+      Unbound& unbound = found->second;
+      if (unbound.binder) unbound.binder->advance();
+      if (retry_nominees && unbound.wants_node() && !unbound.nominated.empty()) try_nominee(unbound);
+      if (unbound.binder || !unbound.nominated.empty()) followed_.insert(name);
+      reporter_.update(unbound.report);
+    }
+    if (Clock::now() >= next_review_) review();
+    next_beat_ = Clock::now() + kBeat;
+    client_.after(kBeat, [] {});  // So that the loop turns then.
   }
 
-  // Looks over all the pods that wait, for a node or for volumes.
+  // Says why each parked pod waits. The more there are, the rarer it is, so its share of the loop's time stays the
+  // same.
   void review() {
     std::unordered_map<const Refusal*, std::string> messages;  // The pods of a class share one.
     for (const auto& [pod, refusal] : engine_.pending()) {
@@ -254,11 +270,7 @@ class Adapter {
         put(*unbound);
       }
     }
-    for (auto& [name, unbound] : unbound_) {
-      if (unbound.binder) unbound.binder->advance();
-      if (unbound.wants_node() && !unbound.nominated.empty()) try_nominee(unbound);
-    }
-    next_review_ = Clock::now() + 5s;  // With no event at all, deadlines still pass and Events still expire.
+    next_review_ = Clock::now() + kReviewGapPerPod * std::ssize(unbound_);
   }
 
   // One of our own pods keeps the room that it was nominated to, until it fits there or elsewhere.
@@ -278,9 +290,11 @@ class Adapter {
   WriteQueue bindings_{client_, kBindingPlaces, 0s};
   Reporter reporter_{client_, scheduler_};
   std::unordered_map<std::string, Unbound> unbound_;
+  std::set<std::string> followed_;  // Those that are placed or nominated. They cannot wait for a review.
+  bool cluster_changed_ = false;    // Since the last beat.
   bool was_current_ = false;
   Clock::time_point last_idle_;  // When the view was last stale, or the Lease not ours.
-  Clock::time_point next_review_;
+  Clock::time_point next_beat_, next_review_;
   Workers workers_;  // Last, so that they are stopped first.
 };
 

@@ -13,9 +13,15 @@ namespace {
 
 constexpr std::size_t kMaxQueuedEvents = 50'000;
 constexpr auto kEventRefresh = 30min;  // The API server deletes an Event after an hour.
+constexpr auto kRewriteGap = 20ms;     // kube-scheduler allows itself 50 requests a second.
 
 bool needs_condition(const Report& report) {
   return !report.message.empty() && report.shown != report.message && report.written_over != report.version;
+}
+
+bool needs_event(const Report& report) {
+  const bool changed = report.message != report.event_message;
+  return !report.message.empty() && Clock::now() >= (changed ? report.next_event : report.event_sent + kEventRefresh);
 }
 
 }  // namespace
@@ -33,21 +39,28 @@ void Report::note(const Field& pod) {
 void Reporter::dispatch() {
   conditions_.dispatch();
   events_.dispatch();
+  if (Clock::now() < next_rewrite_) return;
+  rewrites_.dispatch();  // It has one place, so this starts one write.
+  next_rewrite_ = Clock::now() + kRewriteGap;
+  if (rewrites_.backlog(true) > 0) client_.after(kRewriteGap, [] {});  // So that the loop turns then.
 }
 
-// A pod's first writes go ahead of the rest, or messages that keep changing could keep some pods from ever having one.
+// A message counts the nodes, so one that joins changes every pod's. Such rewrites trickle out in a queue of their own,
+// where they hold up neither the server nor a pod that has been told nothing.
 void Reporter::update(const ReportPtr& report) {
-  if (report->gated || report->message.empty()) return;
+  if (report->gated) return;
   const std::weak_ptr weak = report;
   if (!report->condition_queued && needs_condition(*report)) {
     report->condition_queued = true;
-    conditions_.push(space_of(report->name), [this, weak] { return condition(weak.lock()); }, !report->shown);
+    WriteQueue& queue = report->shown && !report->error ? rewrites_ : conditions_;
+    queue.push(space_of(report->name), [this, weak] { return condition(weak.lock()); }, !report->shown);
   }
-  const bool changed = report->message != report->event_message;
-  if (!report->event_queued && Clock::now() >= (changed ? report->next_event : report->event_sent + kEventRefresh)) {
+  if (!report->event_queued && needs_event(*report)) {
     report->event_queued = true;
     const bool first = report->event_message.empty();
-    events_.push(space_of(report->name), [this, weak] { return failure_event(weak.lock()); }, first);
+    const bool expires = Clock::now() >= report->event_sent + kEventRefresh;
+    WriteQueue& queue = first || expires || report->error ? events_ : rewrites_;
+    queue.push(space_of(report->name), [this, weak] { return failure_event(weak.lock()); }, first);
   }
 }
 
@@ -79,7 +92,7 @@ std::optional<Request> Reporter::condition(const ReportPtr& report) {
 
 std::optional<Request> Reporter::failure_event(const ReportPtr& report) {
   if (!report) return std::nullopt;
-  report->event_queued = !report->message.empty();
+  report->event_queued = needs_event(*report);
   if (!report->event_queued) return std::nullopt;
   Request request = event(*report, "Warning", "FailedScheduling", report->message);
   request.done = [report, message = report->message, log_failure = request.done](const Reply& reply) {

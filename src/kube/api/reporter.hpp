@@ -19,7 +19,7 @@ struct Report {
   std::string written_over;  // The last version that got a condition, or was found to be out of date.
   std::string event_message;
   Clock::time_point event_sent, next_event;
-  Backoff condition_backoff, event_backoff{.limit = 5min};
+  Backoff condition_backoff{.delay = 1s}, event_backoff{.limit = 5min, .delay = 1s};
 
   void note(const Field& pod);  // As a watch now shows it.
 };
@@ -42,6 +42,8 @@ class Reporter {
   Client& client_;
   std::string scheduler_;
   WriteQueue conditions_{client_, 8, 1s}, events_{client_, 2, 1s};  // Fewer places than bindings have.
+  WriteQueue rewrites_{client_, 1, 1s};  // Of either sort, where only the message has changed.
+  Clock::time_point next_rewrite_;
 };
 
 }  // namespace ecache::kube::api

@@ -36,9 +36,13 @@ WriteQueue::Lanes::iterator WriteQueue::next_lane() {
 
 void WriteQueue::dispatch() {
   for (auto lane = next_lane(); lane != lanes_.end(); lane = next_lane()) {
-    const Write write = std::move(lane->second.waiting.front());
-    lane->second.waiting.pop_front();
-    if (std::optional<Request> request = write()) start(lane, write, *std::move(request));
+    // A write that is no longer wanted does not use up its lane's turn, so thousands of them cost one search.
+    std::deque<Write>& waiting = lane->second.waiting;
+    for (const std::size_t before = started_; started_ == before && !waiting.empty();) {
+      const Write write = std::move(waiting.front());
+      waiting.pop_front();
+      if (std::optional<Request> request = write()) start(lane, write, *std::move(request));
+    }
   }
   std::erase_if(lanes_, [](const auto& lane) { return lane.second.waiting.empty() && lane.second.in_flight == 0; });
 }
