@@ -254,8 +254,7 @@ class Adapter {
     client_.after(kBeat, [] {});  // So that the loop turns then.
   }
 
-  // Says why each parked pod waits. The more there are, the rarer it is, so its share of the loop's time stays the
-  // same.
+  // Says why each parked pod waits. The more there are, the rarer it is, so it takes a fixed share of the loop.
   void review() {
     std::unordered_map<const Refusal*, std::string> messages;  // The pods of a class share one.
     for (const auto& [pod, refusal] : engine_.pending()) {
