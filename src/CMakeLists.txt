@@ -13,7 +13,7 @@ set_source_files_properties(kube/engine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 # With its loops vectorised, it runs as fast at -O2 as at -O3, and compiles a fifth sooner.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
   set_source_files_properties(kube/engine.cpp PROPERTIES COMPILE_OPTIONS
-    "-O2;-fvect-cost-model=dynamic;--param=inline-unit-growth=40")
+    "-O2;-fvect-cost-model=dynamic;-fpeel-loops;--param=inline-unit-growth=40")
 endif()
 
 find_package(CURL 7.80 REQUIRED)

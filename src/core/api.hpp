@@ -41,12 +41,14 @@ struct PodBase {
 inline constexpr int kMaxScore = 32767;  // For the total of a feasible node. The least is 0.
 
 // The lowest and highest raw score among the feasible nodes.
-struct Range {
-  int low = std::numeric_limits<int>::max();
-  int high = std::numeric_limits<int>::min();
+template <class Number>
+struct RangeOf {
+  Number low = std::numeric_limits<Number>::max();
+  Number high = std::numeric_limits<Number>::lowest();
 
-  bool operator==(const Range&) const = default;
+  bool operator==(const RangeOf&) const = default;
 };
+using Range = RangeOf<int>;
 
 struct Refusal {
   struct Reason {

@@ -23,18 +23,14 @@ namespace ecache::core {
 
 template <class Profile, class Sync>
 class Cache {
-  using ClassRanking = Keyed<Ranking, ClassKey<Profile>>;
   struct Entry;
   using EntryPtr = std::shared_ptr<Entry>;
 
-  struct Entry : Lru::Item {
-    Entry(std::unique_ptr<Table> made, std::size_t its_hash, std::size_t its_key_bytes)
-        : Item{its_hash}, table(std::move(made)), key_bytes(its_key_bytes) {}
-
+  struct Entry : Lru<Entry>::Hook {
     typename Sync::template var<std::unique_ptr<Table>> table;
-    const Table* address = table.read().get();  // For its type and key, which need no lease.
-    std::size_t key_bytes;                      // All that its key keeps alive.
-    std::vector<EntryPtr> inputs;               // Of a ranking: all its tables, each after those that it needs.
+    const Table* address = nullptr;  // The same, for its type and key, which need no lease.
+    std::size_t key_bytes = 0;       // All that its key keeps alive.
+    std::vector<EntryPtr> inputs;    // With their inputs in turn, each after those that it needs.
     int readers = 0;
     bool catching_up = false;
   };
@@ -42,12 +38,12 @@ class Cache {
  public:
   Cache(const Options& options, Store<Profile, Sync>& store) : options_(options), store_(store) {}
 
-  // Calls `use` with the class's ranking and the state that it is true for, and returns that state.
+  // Calls `use` with the class's ranking and the state that it is true for.
   // A class that `repeats` is kept at once; any other is kept when it is seen again (CACHE-ADMIT).
-  Snapshot<Sync> look_up(const KeysPtr<Profile>& keys, bool repeats, const auto& use) {
+  void look_up(const ClassKey<Profile>& key, bool repeats, const auto& use) {
     std::vector<Entry*> leased;
     EntryPtr ranking;
-    Snapshot<Sync> state = lease(keys, repeats, ranking, leased);
+    const Snapshot<Sync> state = lease(key, repeats, ranking, leased);
     std::size_t evaluations = 0;
     for (Entry* entry : leased) {
       if (entry->catching_up) evaluations += entry->table.write()->catch_up(*state);
@@ -55,7 +51,6 @@ class Cache {
     }
     use(static_cast<const Ranking&>(*ranking->table.read()), *state);
     release(std::move(ranking), leased, evaluations);
-    return state;
   }
 
   Stats stats() {
@@ -65,18 +60,21 @@ class Cache {
 
  private:
   struct Data {
-    Lru kept;
+    Lru<Entry> kept;
     Stats stats;
   };
 
   // The snapshot is taken, and freshness is judged, under the lock that hands out the tables. Any earlier, and another
   // reader could take a table past our snapshot in between. That was the fault of Kubernetes' cache in 2018.
-  Snapshot<Sync> lease(const KeysPtr<Profile>& keys, bool repeats, EntryPtr& ranking, std::vector<Entry*>& leased) {
+  Snapshot<Sync> lease(const ClassKey<Profile>& key, bool repeats, EntryPtr& ranking, std::vector<Entry*>& leased) {
     const Lock<Sync> lock(mutex_);
-    ranking = find_or_make(data_.write(), {keys}, repeats);
+    Data& data = data_.write();
+    ranking = Finder{options_, data}.template find_or_make<RankingOf<Profile>>(key, repeats && options_.cache);
     leased.reserve(ranking->inputs.size() + 1);
     for (const EntryPtr& input : ranking->inputs) leased.push_back(input.get());
     leased.push_back(ranking.get());
+    // Inputs come before their users in the list, so in this order each table is newer than all that need it.
+    for (const Entry* entry : std::views::reverse(leased)) data.kept.touch(*entry);
 
     for (bool first = true;; first = false) {
       if (!first) mutex_.wait(mutex_.signals());  // For a release, and then all is judged anew.
@@ -110,58 +108,43 @@ class Cache {
     mutex_.signal();
   }
 
-  // Gives a new ranking its tables. Each is found by its key, or else made from it.
+  // A new table is given one of these, and asks it for each of its inputs.
   struct Finder {
     const Options& options;
-    Lru& kept;
-    bool class_is_kept;
+    Data& data;
+    bool user_is_kept = false;
     std::vector<EntryPtr> found{};
 
     template <class T>
-    const T& need(const typename T::Key& key, bool always_keep) {
+    const T& need(const typename T::Key& key, bool always_keep = false) {
+      const EntryPtr entry = find_or_make<T>(key, always_keep || user_is_kept);
+      for (const EntryPtr& input : entry->inputs) append_if_new(found, input);
+      append_if_new(found, entry);
+      return static_cast<const T&>(*entry->address);
+    }
+
+    // Most tables are nearly as dear to keep as to make, so they are kept only if they are likely to be used again:
+    // their user is kept, or their key has been seen before (CACHE-ADMIT).
+    template <class T>
+    EntryPtr find_or_make(const typename T::Key& key, bool keep) {
       static const std::size_t kType = typeid(T).hash_code();
       const std::size_t hash = mix(kType, hash_of(key)) & options.hash_mask;
       // The hash only picks a bucket. Keys are compared whole (PROMISE-KEYS).
-      EntryPtr entry = kept.find<Entry>(hash, [&](const Entry& of) { return is_table<T>(*of.address, key); });
-      if (!entry) entry = std::make_shared<Entry>(std::unique_ptr<Table>(new T(key)), hash, heap_bytes_of(key));
-      return static_cast<const T&>(use(entry, always_keep));
-    }
+      EntryPtr entry = data.kept.find(hash, [&](const Entry& of) { return is_table<T>(*of.address, key); });
+      if (std::is_base_of_v<Ranking, T>) ++(entry ? data.stats.hits : data.stats.classes);
+      if (entry) return entry;
 
-    // A rule's results are nearly as dear to keep as to make, so they are kept only if they are likely to be used
-    // again: their class is kept, or their key has been seen before (CACHE-ADMIT).
-    const Table& use(const EntryPtr& entry, bool always_keep) {
-      const bool is_new = !entry->place;
-      if (is_new && (always_keep || class_is_kept || is_seen_again(options, kept, entry->hash))) kept.add(entry);
-      if (std::ranges::find(found, entry) == found.end()) found.push_back(entry);
-      return *entry->address;
+      Finder inputs{options, data, keep || (options.cache && data.kept.note_seen(hash))};
+      entry = std::make_shared<Entry>();
+      entry->table.write().reset(new T(key, inputs));
+      entry->address = entry->table.read().get();
+      entry->hash = hash;
+      entry->key_bytes = heap_bytes_of(key);
+      entry->inputs = std::move(inputs.found);
+      if (inputs.user_is_kept) data.kept.add(entry);
+      return entry;
     }
   };
-
-  // It also notes that the hash has now been seen.
-  static bool is_seen_again(const Options& options, Lru& kept, std::size_t hash) {
-    return options.cache && kept.note_seen(hash);
-  }
-
-  EntryPtr find_or_make(Data& data, const ClassKey<Profile>& key, bool repeats) {
-    const std::size_t hash = key.keys->hash() & options_.hash_mask;
-    const auto is_ours = [&](const Entry& entry) { return is_table<ClassRanking>(*entry.address, key); };
-    EntryPtr ranking = data.kept.template find<Entry>(hash, is_ours);
-    if (ranking) {
-      ++data.stats.hits;
-    } else {
-      ++data.stats.classes;
-      Finder tables{options_, data.kept, (repeats && options_.cache) || is_seen_again(options_, data.kept, hash)};
-      auto made = std::make_unique<ClassRanking>(key);
-      add_rules(*made, *key.keys, tables);
-      ranking = std::make_shared<Entry>(std::move(made), hash, heap_bytes(key));
-      ranking->inputs = std::move(tables.found);
-      if (tables.class_is_kept) data.kept.add(ranking);
-    }
-    // Inputs come before their users in the list, so in this order each table is newer than all that need it.
-    data.kept.touch(*ranking);
-    for (const EntryPtr& input : std::views::reverse(ranking->inputs)) data.kept.touch(*input);
-    return ranking;
-  }
 
   const Options options_;
   Store<Profile, Sync>& store_;

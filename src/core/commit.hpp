@@ -17,18 +17,24 @@ bool keys_are_current(const Keys<Profile>& keys, const typename Profile::Pod& po
   return Keys<Profile>(pod, state) == keys;
 }
 
-template <class Profile>
-bool choice_is_valid(const Keys<Profile>& keys, const auto& pod, Slot node, const State& then, const State& now) {
-  if (now.revision == then.revision) return true;
+// A node for a pod. With only a name, nothing about it has been checked yet.
+struct Choice {
+  std::string node;
+  std::optional<Slot> slot{};
+  Revision made_at = 0;
+};
+
+bool choice_is_valid(const auto& attempt, const Choice& choice, Slot node, const State& now) {
+  if (now.revision == choice.made_at) return true;
   // The node may have gone, and another may have its slot (COMMIT-NODE).
-  if (!now.present(node) || now.get<Name>(node) != then.get<Name>(node)) return false;
-  bool valid = keys_are_current(keys, pod, then.revision, now);
-  keys.each_filter([&]<class Rule>(const auto& key) {
+  if (!now.present(node) || now.get<Name>(node) != choice.node) return false;
+  bool valid = keys_are_current(*attempt.key.keys, *attempt.pod, attempt.keyed_at, now);
+  attempt.key.keys->each_filter([&]<class Rule>(const auto& key) {
     if constexpr (TallyRule<Rule>) {
       // A change on any node can close this one's domain, and to find out if it did would take a scan. So nothing may
       // have changed that decides which nodes are present, their domains, their eligibility or their counts
       // (COMMIT-TALLY).
-      valid = valid && !now.changed_since(then.revision, tally_reads<Rule>(key));
+      valid = valid && !now.changed_since(choice.made_at, tally_reads<Rule>(key));
     } else {
       valid = valid && !call<&Rule::refuses>(key, now, node);
     }

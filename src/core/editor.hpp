@@ -42,7 +42,7 @@ class Editor<List<Facets...>> {
       ++state_.slots;
       record({core::read_of<Present>(kSame), node});
     }
-    if (std::ranges::find(named_, node) == named_.end()) named_.push_back(node);
+    core::append_if_new(named_, node);
     return node;
   }
 

@@ -63,6 +63,8 @@ struct Read {
   bool per_node;
   Direction direction;
   Topic topic;
+
+  bool operator==(const Read&) const = default;
 };
 using Reads = std::vector<Read>;
 

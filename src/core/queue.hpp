@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "core/containers/watchers.hpp"
+#include "core/ranking.hpp"
 #include "core/store.hpp"
 
 namespace ecache::core {
@@ -28,23 +29,31 @@ class Queue {
   struct Class;
   using Classes = std::map<Position, Class*>;  // Each at the position of its first pod.
 
+  struct Parked {
+    Class* of;
+    decltype(WakeHint::helps) helps;
+  };
+
   struct Class {
-    KeysPtr<Profile> keys;
-    std::size_t hash = 0;
+    const ClassKey<Profile>* key;
     Classes* queue = nullptr;  // None while it is parked or with a worker.
     std::set<Position> pods{};
     bool with_worker = false;
-    std::uint64_t woken_in = 0;                // The last pass in which an event woke it.
-    std::shared_ptr<const Refusal> refusal{};  // Of its last attempt, if that failed.
+    std::uint64_t woken_in = 0;                               // The last pass in which an event woke it.
+    std::shared_ptr<const Refusal> refusal{};                 // Of its last attempt, if that failed.
+    std::vector<typename Watchers<Parked>::Watch> watches{};  // While it is parked, one for each wake hint.
   };
 
   struct Member : QueuedPod<Profile> {
     Class* of = nullptr;
+    std::set<Position>::iterator place{};    // Among its class's pods.
+    Watchers<std::uint32_t>::Watch watch{};  // On the objects that its keys were made from.
   };
 
  public:
-  struct Attempt : Member {
-    KeysPtr<Profile> keys;
+  struct Attempt : QueuedPod<Profile> {
+    Class* of;
+    ClassKey<Profile> key;
     Revision keyed_at;
     bool repeats;  // Other pods of the class are pending.
   };
@@ -54,24 +63,28 @@ class Queue {
   // Wakes the classes that a change could help (QUEUE-WAKE), and files again the pods that changed, or whose keys read
   // something that did (INV-REKEY).
   void take_in(const State& state, const Backlog<Profile>& backlog) {
-    std::vector<Class*> woken;
     std::vector<std::uint32_t> to_rekey;
+    const auto rekey = [&](std::uint32_t id) {
+      to_rekey.push_back(id);
+      pods_[id].watch.reset();
+    };
     for (const Change& change : backlog.changes) {
-      // Whoever is taken from a list of watchers has ceased to watch.
-      if (!change.per_node) keyed_.take(change, to_rekey);
-      // Of a node that is absent, all that matters is that it left.
-      const bool matters = !change.per_node || change.facet == read_of<Present>().facet || state.present(change.node);
-      if (matters) parked_.take(change, woken);
+      if (!change.per_node) keyed_.each_hit(change, rekey);
+      parked_.each_hit(change, [&](const Parked& parked) {
+        // Of a node that is absent, all that matters is that it left.
+        const bool matters = !change.per_node || change.facet == read_of<Present>().facet ||
+                             (state.present(change.node) && parked.helps(state, change.node));
+        if (matters) activate(*parked.of, backlog.by_event);
+      });
     }
-    if (backlog.changes_lost) {
-      keyed_.take_all(to_rekey);
-      parked_.take_all(woken);
+    for (std::uint32_t id = 0; backlog.changes_lost && id < pods_.size(); ++id) {
+      if (pods_[id].watch) rekey(id);
+      if (pods_[id].of != nullptr && !pods_[id].of->watches.empty()) activate(*pods_[id].of, true);
     }
-    for (Class* of : woken) activate(*of, backlog.by_event);
     revision_ = state.revision;
 
-    for (const QueuedPod<Profile>& pod : backlog.pods) file(pod, state, true);
-    for (const std::uint32_t id : to_rekey) file(pods_[id], state, false);
+    for (const auto& [id, pod] : backlog.pods) file(id, pod, state, true);
+    for (const std::uint32_t id : to_rekey) file(id, pods_[id], state, false);
   }
 
   // Hands out the first pod of the first class. The class stays out until the attempt ends, so it fails once however
@@ -92,23 +105,25 @@ class Queue {
     of.with_worker = true;
     --attempts_left_;
     ++attempts_under_way;
-    return Attempt{pods_[of.pods.begin()->pod], of.keys, revision_, of.pods.size() > 1};
+    return Attempt{pods_[of.pods.begin()->pod], &of, *of.key, revision_, of.pods.size() > 1};
   }
 
   // The attempt placed its pod, or met a conflict. A conflict comes from an event, and counts as being woken by one.
   void requeue(const Attempt& attempt, bool placed) {
-    if (!take_back(*attempt.of, nullptr)) return;
-    activate(*attempt.of, !placed);
+    if (!placed) ++stats.conflicts;
+    if (take_back(*attempt.of, nullptr)) activate(*attempt.of, !placed);
   }
 
   // The attempt failed at revision `failed_at`. The queue has since read on to `state`, with no watch for this class.
   // So it looks at the stamps, and does not park the class if a change in between could help it (QUEUE-PARK).
-  void park(const Attempt& attempt, std::shared_ptr<const Refusal> refusal, const Reads& wake_hints, Revision failed_at,
-            const State& state) {
+  void park(const Attempt& attempt, std::shared_ptr<const Refusal> refusal, const std::vector<WakeHint>& hints,
+            Revision failed_at, const State& state) {
     assert(failed_at <= revision_ && revision_ == state.revision);
     if (!take_back(*attempt.of, std::move(refusal))) return;
-    if (state.changed_since(failed_at, wake_hints)) return activate(*attempt.of, true);
-    parked_.watch(attempt.of, wake_hints);
+    for (const WakeHint& hint : hints) {
+      if (state.changed_since(failed_at, hint.reads)) return activate(*attempt.of, true);
+      attempt.of->watches.push_back(parked_.watch({attempt.of, hint.helps}, hint.reads));
+    }
   }
 
   bool has_work() const { return !active_.empty() || !next_pass_.empty(); }
@@ -123,12 +138,13 @@ class Queue {
   }
 
   std::size_t attempts_under_way = 0;
-  std::size_t classes_opened = 0;
+  Stats stats;  // Of classes, attempts and conflicts.
 
  private:
   // A second wake-up waits for the next pass, or a busy cluster could keep one hopeless class ahead of all
   // (QUEUE-PASS).
   void activate(Class& of, bool by_event) {
+    of.watches.clear();
     const bool again = by_event && of.woken_in == pass_;
     if (by_event) of.woken_in = pass_;
     of.queue = again ? &next_pass_ : &active_;
@@ -139,34 +155,32 @@ class Queue {
   bool take_back(Class& of, std::shared_ptr<const Refusal> refusal) {
     assert(of.with_worker);
     --attempts_under_way;
+    ++stats.attempts;
     of.with_worker = false;
     of.refusal = std::move(refusal);
     return !close_if_empty(of);
   }
 
   // Puts the pod, as it is now, in the class that it now belongs to.
-  void file(QueuedPod<Profile> pod, const State& state, bool arrived) {
-    const std::uint32_t id = pod.position.pod;
+  void file(std::uint32_t id, QueuedPod<Profile> pod, const State& state, bool arrived) {
     Member& member = at_growing(pods_, id);
     Class* const from = member.of;
-    Class* to = nullptr;
     objects_.clear();
-    if (pod.pod) to = &class_of(Keys<Profile>(*pod.pod, state, &objects_), pod.position, arrived);
-    keyed_.watch(id, objects_);
-    if (from != nullptr) edit_pods(*from, [&](std::set<Position>& pods) { pods.erase(member.position); });
-    if (to != nullptr) edit_pods(*to, [&](std::set<Position>& pods) { pods.insert(pods.end(), pod.position); });
+    Class* const to = pod.pod ? &class_of(pod, state, arrived) : nullptr;
+    if (from != nullptr) edit_pods(*from, [&](std::set<Position>& pods) { pods.erase(member.place); });
+    member = {std::move(pod), to, {}, keyed_.watch(id, objects_)};
+    if (to != nullptr) edit_pods(*to, [&](auto& pods) { member.place = pods.insert(pods.end(), member.position); });
     if (from != nullptr) close_if_empty(*from);
-    member = {std::move(pod), to};
   }
 
-  Class& class_of(Keys<Profile> keys, const Position& position, bool arrived) {
-    const std::size_t hash = options_.cache ? keys.hash() & options_.hash_mask : position.arrived;
-    for (auto [at, end] = classes_.equal_range(hash); at != end; ++at) {
-      if (*at->second.keys == keys) return at->second;
-    }
-    if (arrived) ++classes_opened;
-    return classes_.emplace(hash, Class{std::make_shared<const Keys<Profile>>(std::move(keys)), hash, &active_})
-        ->second;
+  // Notes in objects_ what the pod's keys were made from.
+  Class& class_of(const QueuedPod<Profile>& pod, const State& state, bool arrived) {
+    auto keys = std::make_shared<const Keys<Profile>>(*pod.pod, state, &objects_);
+    const std::size_t hash = options_.cache ? keys->hash() & options_.hash_mask : pod.position.arrived;
+    const auto [entry, opened] = classes_.try_emplace({std::move(keys), hash});
+    if (opened) entry->second = {&entry->first, &active_};
+    if (opened && arrived) ++stats.classes;
+    return entry->second;
   }
 
   // Changes a class's pods, and keeps it at the position of the first.
@@ -180,18 +194,17 @@ class Queue {
 
   bool close_if_empty(Class& of) {
     if (!of.pods.empty() || of.with_worker) return false;
-    parked_.unwatch(&of);
-    erase_entry(classes_, of.hash, [&](const Class& other) { return &other == &of; });
+    classes_.erase(classes_.find(*of.key));
     return true;
   }
 
   Options options_;
   Revision revision_ = 0;
   std::vector<Member> pods_;  // By the store's number.
-  std::unordered_multimap<std::size_t, Class> classes_;
+  std::unordered_map<ClassKey<Profile>, Class, Hasher> classes_;
   Classes active_, next_pass_;
   Watchers<std::uint32_t> keyed_;  // Pods, by the objects that their keys were made from.
-  Watchers<Class*> parked_;        // Classes, by their wake hints.
+  Watchers<Parked> parked_;        // Classes, by their wake hints.
   Reads objects_;                  // Scratch space.
   std::uint64_t pass_ = 1;
   std::size_t pod_count_ = 0, attempts_left_ = 0;

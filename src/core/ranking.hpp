@@ -1,15 +1,17 @@
-// A class's answer: which nodes fit, and which is the best. A ranking is the last table in the chain. It combines its
-// rules' tables a block at a time, and keeps the best node of each block.
+// A class's answer: which nodes fit, and which is the best. Each of its rules gives it a table, of reasons or of
+// points. It combines those a block at a time, and keeps the best node of each block.
 //
 // A few answers depend on the whole cluster: the emptiest domain, or the range that a raw score is scaled by. Such a
-// number is a figure. When a figure moves, every block is stale (INV-FIGURE).
+// number is a figure. When a figure moves, every block of the table that uses it is stale (INV-FIGURE).
 //
-// Invariant: each block's feasible nodes and best node were worked out with the figures as they now are.
+// Invariant: each block was worked out with the figures as they now are.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/containers/name_order.hpp"
@@ -20,102 +22,128 @@ namespace ecache::core {
 using Reasons = std::uint64_t;  // A bit for each reason that a filter has to refuse a node.
 inline constexpr Reasons kAllReasons = ~Reasons{0};
 
-// One filter, for one class. It reads its tables, and evaluates no rule on a node. binding/ makes these from the rules.
-struct Filter {
-  Filter(std::string_view its_name, bool joins) : name(its_name), joins_previous(joins) {}
-  virtual ~Filter() = default;
-  // Returns whether a figure has moved.
-  virtual bool update_figures(const State& state) = 0;
-  // Takes out of `nodes` those that it refuses for one of `which` reasons, and returns the reasons that it found.
-  virtual Reasons remove_refused(const Blocks& blocks, Reasons which, NodeSet& nodes) const = 0;
-  virtual std::string reason(int bit) const = 0;
-  // The changes that could make it accept a node that it refuses.
-  virtual Reads wake_hints() const = 0;
-
-  std::string_view name;
-  bool joins_previous;
+// What could end a refusal: a change that hits one of `reads`. If that is a change to a node, `helps` then looks at the
+// node, and says whether it really could (QUEUE-WAKE).
+struct WakeHint {
+  Reads reads;
+  std::function<bool(const State&, Slot)> helps = [](const State& /*state*/, Slot /*node*/) { return true; };
 };
 
-// One score, likewise.
-struct Scorer {
-  explicit Scorer(std::string_view its_name) : name(its_name) {}
-  virtual ~Scorer() = default;
-  virtual bool update_figures(const State& state, const NodeSet& feasible) = 0;
-  // Adds its weighted points in the nth of `blocks` to totals[n]. If it scales by a range, it first updates `range`.
-  virtual void add_points(const Blocks& blocks, const NodeSet& feasible, ScoreRange& range,
-                          PerNode<int>& totals) const = 0;
+// A rule's table has a byte for each node if that is enough.
+using Values = std::variant<const PerNode<std::uint8_t>*, const PerNode<std::int64_t>*>;
 
+// One filter and one score, for one class. binding/ makes these from the rules.
+struct Filter {
   std::string_view name;
-  ScoreRange range;  // Of its raw scores, among the feasible nodes.
+  bool joins_previous;
+  Values reasons;
+  std::function<std::string(int bit)> text;
+  std::function<std::vector<WakeHint>()> wake_hints;
+
+  // Takes out of a block's `nodes` those that it refuses for one of `which` reasons. Returns the reasons that it found.
+  Reasons remove_refused(std::size_t b, Reasons which, Block<std::uint8_t>& nodes) const {
+    return std::visit([&](const auto* of) { return remove_with_reasons((*of)[b], which, nodes); }, reasons);
+  }
+  Reasons remove_refused(Reasons which, NodeSet& nodes) const {
+    Reasons found = 0;
+    for (std::size_t b = 0; b < nodes.size(); ++b) found |= remove_refused(b, which, nodes[b]);
+    return found;
+  }
+};
+struct Score {
+  std::string_view name;
+  int weight;
+  Values points;
+};
+
+// A table that one class makes from other tables, with no look at the nodes themselves: a tally rule's results, a
+// score's points once they are scaled, or the feasible nodes.
+template <class Value>
+class Combined : public Table {
+ public:
+  PerNode<Value> values;
+
+  std::size_t bytes() const override { return 300 + bytes_of(values); }
+
+ protected:
+  // A block that comes out as it was is not stamped, so a change that makes no difference goes no further.
+  void store(std::size_t b, const Block<Value>& block, const State& state) {
+    if (overwrite(values[b], block)) stamp(b, state);
+  }
+
+ private:
+  // Each returns whether a figure has moved. A range is known to have moved only once the blocks are combined.
+  virtual bool update_figures(const State& /*state*/) { return false; }
+  virtual bool combine(const Blocks& blocks, const State& state) = 0;
+
+  void redo(const State& state) override {
+    values.resize(state.blocks());
+    Blocks stale = stale_blocks(state);
+    if (stale.empty()) return;
+    if (update_figures(state)) stale = numbers_below(state.blocks());
+    const bool range_moved = combine(stale, state);
+    if (range_moved && stale.size() < state.blocks()) combine(numbers_below(state.blocks()), state);
+  }
+};
+
+// 1 for each node that no filter refuses.
+class Feasible : public Combined<std::uint8_t> {
+ public:
+  std::vector<Filter> filters;  // Those that do not abstain, in the profile's order.
+
+ private:
+  bool combine(const Blocks& blocks, const State& state) override {
+    vectorised([&] {
+      for (const std::size_t b : blocks) {
+        Block<std::uint8_t> nodes = state.values<Present>().block(b);
+        for (const Filter& filter : filters) filter.remove_refused(b, kAllReasons, nodes);
+        store(b, nodes, state);
+      }
+    });
+    return false;
+  }
 };
 
 class Ranking : public Table {
  public:
+  explicit Ranking(const NameOrder& by_name) : order(add_input(by_name)) {}
+
   // The highest-scoring node, and the first by name among equals.
   std::optional<Slot> best() const {
     const auto best = std::ranges::min_element(best_);
     if (best == best_.end() || *best == Candidate{}) return std::nullopt;
-    return order->nodes[best->rank];
+    return order.nodes[best->rank];
   }
 
-  // Of the rules that do not abstain, in the profile's order.
-  std::vector<std::unique_ptr<Filter>> filters;
-  std::vector<std::unique_ptr<Scorer>> scorers;
-  const NameOrder* order = nullptr;  // It breaks ties, and stamps every block when a node joins or leaves.
-  NodeSet feasible;
+  Block<int> totals(std::size_t b) const {
+    Block<int> totals{};
+    for (const Score& score : scores)
+      std::visit([&](const auto* of) { add_weighted((*of)[b], score.weight, totals); }, score.points);
+    return totals;
+  }
 
-  using Table::Table;
-  // Each rule takes some 100 bytes, and a range for each block.
-  std::size_t bytes() const override { return bytes_of(feasible) + inputs.size() * (100 + bytes_of(best_)); }
+  std::size_t bytes() const override {
+    std::size_t bytes = bytes_of(best_);
+    for (const auto& table : own_tables) bytes += table->bytes();
+    return bytes;
+  }
+
+  const NameOrder& order;  // It breaks ties, and stamps every block when a node joins or leaves.
+  const Feasible* feasible = nullptr;
+  // The combined tables, each after its inputs. No other class shares them, so they are not in the cache.
+  std::vector<std::unique_ptr<Table>> own_tables;
+  std::vector<Score> scores;  // Those that do not abstain, in the profile's order.
 
  private:
-  // Less is better.
-  struct Candidate {
-    int negated_score = 1;  // By default, there is none.
-    std::uint32_t rank = 0;
-
-    auto operator<=>(const Candidate&) const = default;
-  };
-
-  std::size_t redo(const State& state) override {
-    feasible.resize(state.blocks());
+  void redo(const State& state) override {
+    for (const auto& table : own_tables) table->catch_up(state);
     best_.resize(state.blocks());
-    Blocks stale = stale_blocks(state);
-    for (const auto& filter : filters) {
-      if (filter->update_figures(state)) stale = numbers_below(state.blocks());
-    }
-    for (const std::size_t b : stale) feasible[b] = state.values<Present>().block(b);
-    for (const auto& filter : filters) filter->remove_refused(stale, kAllReasons, feasible);
-
-    for (const auto& scorer : scorers) {
-      if (scorer->update_figures(state, feasible)) stale = numbers_below(state.blocks());
-    }
-    // A range is known to have moved only once the stale blocks have been scored.
-    const bool range_moved = score(stale);
-    if (range_moved && stale.size() < state.blocks()) score(numbers_below(state.blocks()));
-    return 0;
-  }
-
-  // Finds the best node of each of these blocks. Returns whether a range has moved.
-  bool score(const Blocks& blocks) {
-    PerNode<int> totals(blocks.size());
-    bool range_moved = false;
-    for (const auto& scorer : scorers) {
-      const Range before = scorer->range.whole;
-      scorer->add_points(blocks, feasible, scorer->range, totals);
-      range_moved = range_moved || scorer->range.whole != before;
-    }
-    vectorised([&] {
-      for (std::size_t n = 0; n < blocks.size(); ++n) best_[blocks[n]] = best_of(blocks[n], totals[n]);
+    vectorised([&, stale = stale_blocks(state)] {
+      for (const std::size_t b : stale) {
+        best_[b] = best_of(totals(b), feasible->values[b], order.ranks[b]);
+        if (-best_[b].negated_score > kMaxScore) fatal("a feasible node's total score is not from 0 to 32767");
+      }
     });
-    return range_moved;
-  }
-
-  Candidate best_of(std::size_t b, const Block<int>& totals) const {
-    const Range range = range_of(totals, feasible[b]);
-    if (range == Range{}) return {};
-    if (range.low < 0 || range.high > kMaxScore) fatal("a feasible node's total score is not from 0 to 32767");
-    return {-range.high, first_with(range.high, totals, feasible[b], order->ranks[b])};
   }
 
   std::vector<Candidate> best_;  // By block.

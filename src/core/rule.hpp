@@ -21,6 +21,7 @@
 // * kJoinsPrevious                   It also reports on the nodes that the filter before it refused.
 // * Narrow                           A List of Grew<F> and Shrank<F>, for a tally rule, which has no View for them.
 // * narrows(key)                     Whether Narrow is true of this key, if it is not of all.
+// * only_node(key)                   The name of a node, if it refuses all others; or else an empty string.
 // A score
 //   kWeight                          Its points, which are usually 0 to 100, are multiplied by this.
 // * normalise(raw, Range)            Makes points of a raw score, given the range among the feasible nodes.
@@ -93,7 +94,7 @@ template <class R>
 concept TallyRule = requires { typename R::Tally; };
 
 template <class R>
-concept Normalised = requires { R::normalise(0, Range{}); };
+concept Normalised = requires { R::normalise(0, {}); };
 
 // Whether the type's kOptional has this name.
 template <class T>
@@ -127,6 +128,7 @@ constexpr bool check_optional_members() {
   std::size_t known = 0;
   ECACHE_OPTIONAL(Reservation, Is == Role::kProfile);
   ECACHE_OPTIONAL(kJoinsPrevious, Is == Role::kFilter);
+  ECACHE_OPTIONAL(only_node, Is == Role::kFilter);
   ECACHE_OPTIONAL(Narrow, Is == Role::kFilter);
   ECACHE_OPTIONAL(narrows, ECACHE_HAS(Narrow));
   ECACHE_OPTIONAL(normalise, Is == Role::kScore && Normalised<T>);

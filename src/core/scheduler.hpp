@@ -15,8 +15,8 @@
 
 #include "core/cache.hpp"
 #include "core/queue.hpp"
+#include "core/report/verdict.hpp"
 #include "core/threads/crew.hpp"
-#include "core/verdict.hpp"
 
 namespace ecache {
 
@@ -62,7 +62,7 @@ class Scheduler {
         keyed_at = state.revision;
         return std::make_shared<const Keys>(pod, state);
       });
-      cache_.look_up(keys, true, [&](const core::Ranking& ranking, const State& state) {
+      cache_.look_up({keys}, true, [&](const core::Ranking& ranking, const State& state) {
         if (core::keys_are_current(*keys, pod, keyed_at, state)) verdict = verdict_of(ranking, state, detail);
       });
     }
@@ -98,10 +98,10 @@ class Scheduler {
   Stats stats() noexcept {
     Stats stats = cache_.stats();
     const Lock lock(mutex_);
-    const Work& work = work_.read();
-    if (work.attempts > 0) stats.classes = work.queue.classes_opened;
-    stats.attempts = work.attempts;
-    stats.conflicts = work.conflicts;
+    const Stats& of_queue = work_.read().queue.stats;
+    if (of_queue.attempts > 0) stats.classes = of_queue.classes;
+    stats.attempts = of_queue.attempts;
+    stats.conflicts = of_queue.conflicts;
     return stats;
   }
 
@@ -109,7 +109,6 @@ class Scheduler {
   struct Work {
     Queue queue;
     core::Crew<Sync> crew;
-    std::size_t attempts = 0, conflicts = 0;
     bool stopped = false;
   };
 
@@ -136,35 +135,39 @@ class Scheduler {
   }
 
   // Finds the best node and commits to it. If none fits, it also says at which revision, and what could change that.
-  Result decide(const Attempt& attempt, Revision& decided_at, Reads& wake_hints) {
+  Result decide(const Attempt& attempt, Revision& decided_at, std::vector<core::WakeHint>& wake_hints) {
     Result result{.pod = attempt.pod};
-    std::optional<Slot> best;
-    auto then = cache_.look_up(attempt.keys, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
+    // If only one node could take the pod, there is nothing to rank, and the commit's own checks decide (COMMIT-ONLY).
+    const std::string& only_node = attempt.key.keys->only_node;
+    if (!only_node.empty()) store_.commit(attempt, {only_node}, result);
+    if (result.placed()) return result;
+
+    core::Choice choice;
+    cache_.look_up(attempt.key, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
       result.decided = state.tick;
       decided_at = state.revision;
-      if (!core::keys_are_current(*attempt.keys, *attempt.pod, attempt.keyed_at, state)) return;
-      best = ranking.best();
-      if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, wake_hints));
+      if (!core::keys_are_current(*attempt.key.keys, *attempt.pod, attempt.keyed_at, state)) return;
+      const std::optional<Slot> best = ranking.best();
+      if (best) choice = {state.get<Name>(*best), best, state.revision};
+      if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, &wake_hints));
     });
-    if (best) store_.commit(attempt, *attempt.keys, *best, std::move(then), result);
+    if (choice.slot) store_.commit(attempt, choice, result);
     return result;
   }
 
   // A worker that is `leaving` does not look at the queue again, so it must wake those who will.
   Result run(const Attempt& attempt, const auto& report, bool leaving) {
     Revision decided_at = 0;
-    Reads wake_hints;
+    std::vector<core::WakeHint> wake_hints;
     Result result = decide(attempt, decided_at, wake_hints);
     report(result);
 
     const Lock lock(mutex_);
     Work& work = work_.write();
-    ++work.attempts;
     if (result.refusal) {
       work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update_queue().state);
     } else {
       work.queue.requeue(attempt, result.placed());
-      if (!result.placed()) ++work.conflicts;
     }
     if (leaving) work.crew.wake_sleepers();
     return result;

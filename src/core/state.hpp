@@ -14,7 +14,6 @@
 
 #include "core/binding/facets.hpp"
 #include "core/containers/stamps.hpp"
-#include "core/kernels/kernels.hpp"
 
 namespace ecache::core {
 
@@ -25,8 +24,8 @@ class State {
  public:
   template <class F>
   const StorageOf<F>& values() const {
-    const auto* values = std::any_cast<StorageOf<F>>(&facet(read_of<F>()).values);
-    return values != nullptr ? *values : kEmpty<StorageOf<F>>;
+    const std::any& values = facet(read_of<F>()).values;
+    return values.has_value() ? std::any_cast<const StorageOf<F>&>(values) : kEmpty<StorageOf<F>>;
   }
   template <class F>
   const typename F::Value& get(const typename F::Key& key) const {
@@ -34,11 +33,6 @@ class State {
   }
   bool present(Slot node) const { return get<Present>(node) != 0; }
   std::size_t blocks() const { return (slots + kBlock - 1) / kBlock; }
-  NodeSet present_nodes() const {
-    NodeSet present(blocks());
-    for (std::size_t b = 0; b < present.size(); ++b) present[b] = values<Present>().block(b);
-    return present;
-  }
 
   // When what is read last changed, in each block.
   const Stamps& stamps(const Read& read) const {
@@ -55,8 +49,9 @@ class State {
 
   // Appends the cells that have changed. A node facet has a cell for each node, and a cluster facet for each bucket.
   void append_changed(const Read& read, Revision since, std::vector<Slot>& cells) const {
-    const Column<Revision>& stamped = facet(read).cells;
-    stamps(read).each_newer(since, [&](std::size_t b) { append_newer(stamped.block(b), b, since, cells); });
+    stamps(read).each_newer(since, [&](std::size_t b) {
+      (*facet(read).cells)[b].each_newer(since, [&](std::size_t i) { cells.push_back(b * kBlock + i); });
+    });
   }
 
   // For the editor, which then calls record() if it has changed anything.
@@ -71,7 +66,7 @@ class State {
     Facet& of = at_growing(facets_, change.facet);
     const Slot cell = change.per_node ? change.node : bucket_of(change.topic);
     const auto stamp_block = [&](Stamps& blocks) { blocks.stamp(cell / kBlock, revision); };
-    of.cells.update(cell, [&](Revision& stamp) { stamp = revision; });
+    at_growing(of.cells.edit(), cell / kBlock).stamp(cell % kBlock, revision);
     stamp_block(of.blocks);
     if (change.per_node && change.topic != kAnyTopic) of.by_topic.update(bucket_of(change.topic), stamp_block);
     of.moved[kChanged] = revision;
@@ -87,7 +82,7 @@ class State {
  private:
   struct Facet {
     std::any values;
-    Column<Revision> cells;
+    Cow<std::vector<Stamps>> cells;  // By block.
     Stamps blocks;
     Map<Topic, Stamps> by_topic;
     std::array<Revision, 4> moved{};  // By direction.

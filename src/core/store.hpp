@@ -8,6 +8,7 @@
 #pragma once
 
 #include <compare>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-// What the queue is told of a pod. With no pod, the one of that number is no longer pending.
+// What the queue is told of a pod. With none, it is no longer pending.
 template <class Profile>
 struct QueuedPod {
   Position position{};
@@ -38,10 +39,11 @@ struct QueuedPod {
 // What has happened since the queue last looked.
 template <class Profile>
 struct Backlog {
-  std::vector<Change> changes{};
-  bool changes_lost = false;               // There were too many to keep (INV-BEHIND).
-  bool by_event = false;                   // Some of them came from an event, and not from a commit.
-  std::vector<QueuedPod<Profile>> pods{};  // Each that began or ceased to be pending, or changed.
+  std::vector<Change> changes;
+  bool changes_lost = false;  // There were too many to keep (INV-BEHIND).
+  bool by_event = false;      // Some of them came from an event, and not from a commit.
+  // By number, each pod that began or ceased to be pending, or changed. It is here once, so these cannot pile up.
+  std::map<std::uint32_t, QueuedPod<Profile>> pods;
 };
 
 template <class Profile, class Sync>
@@ -97,25 +99,27 @@ class Store {
     });
   }
 
-  // Assumes the pod on the node that was chosen in `then`, if it is still pending as it was (COMMIT-POD) and the choice
-  // is valid in the present state. It sends no signal, since the worker that commits looks at the queue next.
-  void commit(const QueuedPod<Profile>& queued, const auto& keys, Slot node, Snapshot<Sync> then, Result& result) {
+  // Assumes the pod on the node, if it is still pending as it was (COMMIT-POD) and the choice is valid in the present
+  // state. It sends no signal, since the worker that commits looks at the queue next.
+  void commit(const auto& attempt, const Choice& choice, Result& result) {
     const Lock<Sync> lock(mutex);
     Data& data = data_.write();
-    Record& record = data.pods[queued.position.pod];
-    const bool still_pending = record.pod == queued.pod && record.node.empty();
-    const bool accepted = still_pending && choice_is_valid(keys, *record.pod, node, *then, data.state->read());
-    then.drop_under_lock();  // It is often the only other owner, and then the edit below copies nothing.
+    Record& record = data.pods[attempt.position.pod];
+    const bool still_pending = record.pod == attempt.pod && record.node.empty();
+    const std::optional<Slot> node = choice.slot ? choice.slot : data.slots.find(choice.node);
+    const bool accepted = still_pending && node && choice_is_valid(attempt, choice, *node, data.state->read());
     if (!accepted) return;
 
     State& state = Snapshot<Sync>::edit(data.state);
+    data.backlog.changes.reserve(32);
     Edit edit(state, data.slots, data.backlog.changes);
-    if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, node);
-    Profile::move(edit, node, PodPtr<Profile>(), record.pod);
-    record.node = state.get<Name>(node);
-    tell_queue(data, queued.position.pod);
-    result.node = record.node;
+    if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
+    Profile::move(edit, *node, PodPtr<Profile>(), record.pod);
+    record.node = choice.node;
+    data.backlog.pods[attempt.position.pod] = {};
+    result.node = choice.node;
     result.reservation = record.reservation;
+    if (!choice.slot) result.decided = state.tick;
     result.committed = ++state.tick;
   }
 
@@ -127,14 +131,6 @@ class Store {
   Update take_update() {
     const Lock<Sync> lock(mutex);
     Data& data = data_.write();
-    for (const std::uint32_t id : data.untold) {
-      Record& record = data.pods[id];
-      record.untold = false;
-      const PodPtr<Profile> pod = record.node.empty() ? record.pod : nullptr;
-      const PodBase& base = pod ? *pod : kEmpty<PodBase>;
-      data.backlog.pods.push_back({{-std::int64_t{base.priority}, base.created, record.arrived, id}, pod});
-    }
-    data.untold.clear();
     return {std::exchange(data.backlog, {}), {data.state, mutex}, mutex.signals()};
   }
 
@@ -146,7 +142,6 @@ class Store {
     std::string node;  // Where it counts, if anywhere.
     ReservationOf<Profile> reservation{};
     Tick arrived = 0;
-    bool untold = false;
 
     bool assumed() const { return !node.empty() && pod->node.empty(); }
   };
@@ -155,7 +150,6 @@ class Store {
     typename Snapshot<Sync>::Shared state = std::make_shared<typename Sync::template var<State>>();
     Ids slots, pod_ids;
     std::vector<Record> pods;
-    std::vector<std::uint32_t> untold;  // The pods for the next update. Each is here once, so it cannot pile up.
     Backlog<Profile> backlog;
   };
 
@@ -169,8 +163,9 @@ class Store {
       event(data, edit);
     }
     if (state.revision != before) data.backlog.by_event = true;
-    if (data.backlog.changes.size() > history_) data.backlog = {.changes_lost = true, .by_event = true};
-    if (state.revision != before || !data.untold.empty()) mutex.signal_one();
+    if (data.backlog.changes.size() > history_) data.backlog.changes_lost = true;
+    if (data.backlog.changes_lost) data.backlog.changes.clear();
+    if (state.revision != before || !data.backlog.pods.empty()) mutex.signal_one();
     return ++state.tick;
   }
 
@@ -178,8 +173,11 @@ class Store {
   static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node) {
     Record& record = data.pods[id];
     const PodPtr<Profile> none;
-    const bool was_pending = record.pod && record.node.empty();
-    if (was_pending || (pod && node.empty())) tell_queue(data, id);
+    if (pod && node.empty()) {
+      data.backlog.pods[id] = {{-std::int64_t{pod->priority}, pod->created, record.arrived, id}, pod};
+    } else if (record.pod && record.node.empty()) {
+      data.backlog.pods[id] = {};
+    }
     // On one node, the old pod becomes the new. Between two, it leaves the one and arrives on the other.
     const bool stays = record.node == node;
     if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, none);
@@ -189,11 +187,6 @@ class Store {
     }
     record.pod = std::move(pod);
     record.node = node;
-  }
-
-  static void tell_queue(Data& data, std::uint32_t id) {
-    if (!data.pods[id].untold) data.untold.push_back(id);
-    data.pods[id].untold = true;
   }
 
   const std::size_t history_;

@@ -19,7 +19,7 @@ namespace ecache::core {
 class Table {
  public:
   // Every table reads Present: it grows with the cluster, and works out nothing for an absent node.
-  explicit Table(Reads reads) : reads_(std::move(reads)) {
+  explicit Table(Reads reads = {}) : reads_(std::move(reads)) {
     reads_.push_back(read_of<Present>());
     for (Read& read : reads_) read.direction = kChanged;
   }
@@ -30,19 +30,23 @@ class Table {
   // Returns how many evaluations it took.
   std::size_t catch_up(const State& state) {
     assert(revision_ <= state.revision);
-    assert(std::ranges::none_of(inputs, [&](const Table* input) { return input->is_stale(state); }));
-    const std::size_t evaluations = redo(state);
+    evaluations_ = 0;
+    redo(state);
     revision_ = state.revision;
-    return evaluations;
+    return evaluations_;
   }
 
   virtual std::size_t bytes() const = 0;
 
-  std::vector<const Table*> inputs;
+  template <class T>
+  const T& add_input(const T& input) {
+    inputs_.push_back(&input);
+    return input;
+  }
 
  protected:
   // Redoes the stale nodes or blocks. Whatever may now differ, it stamps in stamps_.
-  virtual std::size_t redo(const State& state) = 0;
+  virtual void redo(const State& state) = 0;
 
   // These nodes, and those on which a facet that it reads has changed, each once (INV-NODE).
   std::vector<Slot> stale_nodes(const State& state, std::vector<Slot> nodes = {}) const {
@@ -56,27 +60,37 @@ class Table {
 
   // The blocks in which a facet that it reads has changed, or an input has.
   Blocks stale_blocks(const State& state) const {
-    Blocks stale = numbers_below(state.blocks());
-    std::vector<std::uint8_t> stamped(stale.size());
-    const auto mark = [&](std::size_t b) { stamped[b] = 1; };
-    for (const Read& read : reads_) state.stamps(read).each_newer(revision_, mark);
-    for (const Table* input : inputs) input->stamps_.each_newer(revision_, mark);
-    std::erase_if(stale, [&](std::size_t b) { return stamped[b] == 0; });
+    if (revision_ == 0) return numbers_below(state.blocks());
+    Blocks stale;
+    stale.reserve(state.blocks());
+    const auto add = [&](std::size_t b) { insert_sorted(stale, b); };
+    for (const Read& read : reads_) state.stamps(read).each_newer(revision_, add);
+    for (const Table* input : inputs_) {
+      if (stale.size() < state.blocks()) input->stamps_.each_newer(revision_, add);
+    }
     return stale;
   }
 
-  bool has_changed(const Table* input) const { return input->stamps_.latest() > revision_; }
+  // The users of a new table are new too, and will do every block whatever its stamp.
+  void stamp(std::size_t b, const State& state) {
+    if (revision_ != 0) stamps_.stamp(b, state.revision);
+  }
+
+  bool has_changed(const Table& input) const { return input.stamps_.latest() > revision_; }
 
   Reads reads_;
   Revision revision_ = 0;  // A new table is true for the empty cluster.
   Stamps stamps_;
+  std::size_t evaluations_ = 0;
 
  private:
   // It looks at the inputs' reads and not at their contents, so it may be asked while another thread catches them up.
   bool changed_since(Revision since, const State& state) const {
     const auto changed = [&](const Table* input) { return input->changed_since(since, state); };
-    return state.changed_since(since, reads_) || std::ranges::any_of(inputs, changed);
+    return state.changed_since(since, reads_) || std::ranges::any_of(inputs_, changed);
   }
+
+  std::vector<const Table*> inputs_;
 };
 
 // The results of one rule, for one key. A result comes from its node's facets, and from objects that the rule looks up.
@@ -86,7 +100,7 @@ class Results : public Table {
   PerNode<Value> values;
 
   using Table::Table;
-  std::size_t bytes() const override { return bytes_of(values) + looked_up_.bytes(); }
+  std::size_t bytes() const override { return bytes_of(values, watches_) + looked_up_.bytes(); }
 
  private:
   // Runs the rule on a node, and notes each object that it looked up.
@@ -96,43 +110,48 @@ class Results : public Table {
   // Whether that takes vector instructions, and so little longer than a few nodes do.
   virtual bool in_vectors() const = 0;
 
-  std::size_t redo(const State& state) override {
+  void redo(const State& state) override {
     values.resize(state.blocks());
     // Far behind, it would take longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
-    const bool far_behind = state.revision - revision_ > std::max<std::size_t>(state.slots / 4, 256);
+    const bool far_behind = state.revision - revision_ > 256;
     const bool looks_up = !std::ranges::all_of(reads_, &Read::per_node);
     if (!looks_up && (revision_ == 0 || (far_behind && in_vectors()))) {
       const Blocks blocks = stale_blocks(state);
       evaluate_blocks(state, blocks);
-      for (const std::size_t b : blocks) stamps_.stamp(b, state.revision);
-      return std::min(blocks.size() * kBlock, state.nodes);
+      for (const std::size_t b : blocks) stamp(b, state);
+      evaluations_ = std::min(blocks.size() * kBlock, state.nodes);
+      return;
     }
 
-    std::size_t evaluations = 0;
+    Reads objects;
     for (const Slot node : stale_nodes(state, nodes_whose_objects_changed(state))) {
       if (!state.present(node)) continue;
-      Reads objects;
+      objects.clear();
       values(node) = evaluate(state, node, objects);
-      ++evaluations;
-      stamps_.stamp(node / kBlock, state.revision);
+      ++evaluations_;
+      stamp(node / kBlock, state);
       for (Read& object : objects) object.topic = bucket_of(object.topic);
-      looked_up_.watch(node, objects);
+      if (looks_up) at_growing(watches_, node) = looked_up_.watch(node, objects);
     }
-    return evaluations;
   }
 
   // INV-OBJECT
   std::vector<Slot> nodes_whose_objects_changed(const State& state) {
     std::vector<Slot> nodes;
+    const auto take = [&](Slot node) {
+      nodes.push_back(node);
+      watches_[node].reset();
+    };
     for (const Read& read : reads_) {
       std::vector<Topic> buckets;
       if (!read.per_node) state.append_changed(read, revision_, buckets);
-      for (const Topic bucket : buckets) looked_up_.take({read.facet, false, kChanged, bucket}, nodes);
+      for (const Topic bucket : buckets) looked_up_.each_hit({read.facet, false, kChanged, bucket}, take);
     }
     return nodes;
   }
 
   Watchers<Slot> looked_up_;  // The nodes whose results came from each object.
+  std::vector<Watchers<Slot>::Watch> watches_;
 };
 
 }  // namespace ecache::core

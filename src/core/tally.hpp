@@ -15,65 +15,67 @@ namespace ecache::core {
 // Its value for a node is the sum over that node's domain.
 class Tally : public Table {
  public:
-  const Domains* domains = nullptr;  // A table with the number of each node's domain, or 0 if it is in none.
-  const Results<std::uint8_t>* ineligible = nullptr;  // The nodes that it refuses are not counted.
+  // `ineligible` refuses the nodes that are not to be counted.
+  Tally(Reads reads, const Domains& its_domains, const Results<std::uint8_t>& its_ineligible)
+      : Table(std::move(reads)), domains(add_input(its_domains)), ineligible(add_input(its_ineligible)) {}
 
-  // By the number of the domain. If each node is alone in its domain, as with host names, by node.
-  Sparse sums;
-  int eligible_domains = 0;
+  std::size_t bytes() const override { return bytes_of(counts, sums); }
 
-  using Table::Table;
-  std::size_t bytes() const override { return bytes_of(counts_, sums); }
+  const Domains& domains;
+  const Results<std::uint8_t>& ineligible;
+  Sparse counts;  // By node.
+  Sparse sums;    // By the number of the domain. If each node is alone in its domain, as with host names, by node.
 
  private:
   virtual std::int64_t count(const State& state, Slot node) const = 0;
-  // Sets of nodes outside which every count is 0. None, if the tally has no index.
-  virtual std::vector<const Sparse*> index(const State& state) const = 0;
+  // The nodes that have this topic. None, if the tally has no index.
+  virtual const Sparse* indexed(const State& state, Topic topic) const = 0;
 
-  std::size_t redo(const State& state) override {
+  void redo(const State& state) override {
     // When nodes move between domains, or cease to be eligible, it is simplest to add everything up again.
     bool everywhere = has_changed(domains) || has_changed(ineligible);
     if (everywhere) {
       sums = {};
-      for (const auto& [node, amount] : counts_) add_to_sum(node, amount);
-      eligible_domains = domains->groups.count_among(state.present_nodes(), ineligible->values);
+      for (const auto& [node, amount] : counts) add_to_sum(node, amount);
     }
 
-    std::size_t evaluations = 0;
     for (const Slot node : nodes_to_count(state)) {
-      const std::int64_t now = state.present(node) ? std::max<std::int64_t>(count(state, node), 0) : 0;
-      const std::int64_t difference = now - counts_.get(node);
-      evaluations += state.present(node) ? 1 : 0;
+      const std::int64_t now = state.present(node) ? count(state, node) : 0;
+      const std::int64_t difference = now - counts.get(node);
+      evaluations_ += state.present(node) ? 1 : 0;
       if (difference == 0) continue;
-      counts_.add(node, difference);
+      counts.add(node, difference);
       add_to_sum(node, difference);
-      stamps_.stamp(node / kBlock, state.revision);
+      stamp(node / kBlock, state);
       // A new sum is a new value for every node of the domain, in whichever block.
-      everywhere = everywhere || !domains->groups.each_alone();
+      everywhere = everywhere || !domains.each_alone();
     }
-    if (everywhere) stamps_.stamp_all(state.blocks(), state.revision);
-    return evaluations;
+    if (everywhere && revision_ != 0) stamps_.stamp_all(state.blocks(), state.revision);
   }
 
   // An index says where to look, so that the first pod of a class does not count every pod of the cluster (INV-INDEX).
   std::vector<Slot> nodes_to_count(const State& state) const {
-    const std::vector<const Sparse*> sets = index(state);
-    if (sets.empty()) return stale_nodes(state);
-    if (revision_ == 0) return union_of(sets);
-    std::vector<Slot> nodes = stale_nodes(state);
-    std::erase_if(nodes, [&](Slot node) {
-      return counts_.get(node) == 0 &&
-             std::ranges::none_of(sets, [&](const Sparse* set) { return set->get(node) != 0; });
-    });
+    std::vector<const Sparse*> sets;
+    for (const Read& read : reads_) {
+      if (read.topic != kAnyTopic) sets.push_back(indexed(state, read.topic));
+    }
+    if (sets.empty() || sets[0] == nullptr) return stale_nodes(state);
+    std::vector<Slot> nodes;
+    if (revision_ == 0) {
+      for (const Sparse* set : sets) std::ranges::transform(*set, std::back_inserter(nodes), &SparseEntry::at);
+      return nodes;
+    }
+    sets.push_back(&counts);  // A node that has left the index must be counted once more.
+    for (const Slot node : stale_nodes(state)) {
+      if (std::ranges::any_of(sets, [&](const Sparse* set) { return set->get(node) != 0; })) nodes.push_back(node);
+    }
     return nodes;
   }
 
   void add_to_sum(Slot node, std::int64_t amount) {
-    const std::uint32_t domain = domains->groups.numbers(node);
-    if (domain != 0 && ineligible->values(node) == 0) sums.add(domains->groups.each_alone() ? node : domain, amount);
+    const std::uint32_t domain = domains.numbers(node);
+    if (domain != 0 && ineligible.values(node) == 0) sums.add(domains.each_alone() ? node : domain, amount);
   }
-
-  Sparse counts_;  // By node.
 };
 
 }  // namespace ecache::core

@@ -121,15 +121,17 @@ void put_images(Edit& edit, Slot node, const Many<Image>& images) {
 void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
   const WholePods::Value& pods = edit.get<WholePods>(node);
   Compute usage = arrival ? edit.get<Usage>(node) : Compute{};
-  Compute padded = arrival ? edit.get<PaddedUsage>(node) : Compute{};
+  RealCompute padded = arrival ? edit.get<PaddedUsage>(node) : RealCompute{};
   Amounts other = arrival ? edit.get<OtherUsage>(node) : Amounts{};
   for (const auto& pod : std::span(pods).last(arrival ? 1 : pods.size())) {
     usage = usage + pod->request;
-    padded = padded + pod->padded_once_placed;
+    const RealCompute more = as_real(pod->padded_once_placed);
+    padded = {padded.cpu + more.cpu, padded.memory + more.memory};
     add(other, *pod->other_requests);
   }
   edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(pods.size())}, direction);
   edit.set<Usage>(node, usage, direction);
+  edit.set<RealUsage>(node, as_real(usage), direction);
   edit.set<PaddedUsage>(node, padded, direction);
   edit.set<OtherUsage>(node, other, direction);
 }
@@ -173,6 +175,7 @@ void put_node(Edit& edit, const std::string& name, const std::optional<Node>& no
   edit.set<Taints>(slot, now.taints);
   edit.set<Cordoned>(slot, now.cordoned, now.cordoned ? kGrew : kShrank);
   edit.set<Capacity>(slot, now.capacity);
+  edit.set<RealCapacity>(slot, as_real(now.capacity));
   edit.set<PodSeats>(slot, {now.pod_limit, seats.taken}, now.pod_limit < seats.limit ? kGrew : kShrank);
   edit.set<OtherCapacity>(slot, now.other_capacity);
   put_images(edit, slot, now.images);

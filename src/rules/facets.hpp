@@ -43,6 +43,7 @@ struct Labels : NodeFacet<Interned<LabelSet>> {};
 struct Taints : NodeFacet<Many<Taint>> {};
 struct Cordoned : NodeFacet<bool> {};
 struct Capacity : NodeFacet<Compute> {};
+struct RealCapacity : NodeFacet<RealCompute> {};
 struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
 struct Images : NodeFacet<Many<Image>, true> {};  // Its topics are their names.
 
@@ -52,7 +53,8 @@ struct Pods : NodeFacet<std::vector<Resident>, true> {};  // Its topics are a po
 struct NodeClaims : NodeFacet<Bag<Symbol>> {};
 struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
 struct Usage : NodeFacet<Compute> {};
-struct PaddedUsage : NodeFacet<Compute> {};
+struct RealUsage : NodeFacet<RealCompute> {};
+struct PaddedUsage : NodeFacet<RealCompute> {};
 struct OtherUsage : NodeFacet<Amounts> {};
 struct Ports : NodeFacet<std::vector<Port>> {};  // In order.
 
@@ -93,10 +95,11 @@ inline Topic exemption_in(const Interned<PodTerm>& family, const Exemption& exem
   return topic_of(mix(family.hash(), hash_of(exemption)));
 }
 
-using Facets = List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
-                    Usage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
-                    StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, LiveExemptions,
-                    Sharers, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+using Facets =
+    List<Labels, Taints, Cordoned, Capacity, RealCapacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
+         Usage, RealUsage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
+         StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, LiveExemptions, Sharers,
+         HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

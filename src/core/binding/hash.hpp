@@ -32,6 +32,10 @@ std::size_t hash_of(const T& value) {
   }
 }
 
+struct Hasher {
+  std::size_t operator()(const auto& key) const noexcept { return hash_of(key); }
+};
+
 // The bytes that a value points to. A struct that points to any says how many with a heap_bytes() beside it.
 template <class T>
 std::size_t heap_bytes_of(const T& value) {

@@ -44,13 +44,13 @@ struct NotCounted {
 template <class Kind>
 using EligibilityOf = typename std::conditional_t<lists<Kind>("Eligibility"), Kind, NotCounted<Kind>>::Eligibility;
 
-// All that can change what a node adds to a tally rule's sums.
+// All that can change what a node adds to a tally rule's sums, or all but what the counts read.
 template <TallyRule Rule, class Kind = typename Rule::Tally>
-Reads tally_reads(const typename Rule::Key& terms) {
+Reads tally_reads(const typename Rule::Key& terms, bool with_counts = true) {
   Reads reads = reads_in(ViewOf<&Kind::Topology::domain>::kReads);
   reads.push_back(read_of<Present>());
   for (const auto& term : terms) {
-    append(reads, reads_of<Kind>(term.tally));
+    if (with_counts) append(reads, reads_of<Kind>(term.tally));
     append(reads, reads_of<EligibilityOf<Kind>>(EligibilityOf<Kind>::key_in(term.tally)));
   }
   return reads;
@@ -82,6 +82,7 @@ class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
 
   bool operator==(const Keys&) const = default;
   std::size_t hash() const { return hash_; }
+  std::string only_node;  // The one node that could take the pod, if a filter names one.
 
   // Call `visitor<Rule>(key)` for each rule that does not abstain.
   void each_filter(const auto& visitor) const { (KeyOf<Fs>::visit(visitor), ...); }
@@ -104,18 +105,22 @@ class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
 template <class Profile, class... Fs, class... Ss>
 Keys<Profile, List<Fs...>, List<Ss...>>::Keys(const typename Profile::Pod& pod, const State& state, Reads* objects)
     : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
-  each_rule([&]<class Rule>(const auto& key) { hash_ = mix(hash_ + 1, hash_of(key)); });
+  each_rule([&]<class Rule>(const auto& key) {
+    hash_ = mix(hash_ + 1, hash_of(key));
+    if constexpr (lists<Rule>("only_node")) only_node = Rule::only_node(key);
+  });
 }
 
-template <class Profile>
-using KeysPtr = std::shared_ptr<const Keys<Profile>>;
-
-// The key of a ranking.
+// What a class is found by, in the queue and in the cache.
 template <class Profile>
 struct ClassKey {
-  KeysPtr<Profile> keys;
+  std::shared_ptr<const Keys<Profile>> keys;
+  std::size_t hash = keys->hash();  // With the cache off, each pod has its own.
 
-  bool operator==(const ClassKey& other) const { return keys == other.keys || *keys == *other.keys; }
+  bool operator==(const ClassKey& other) const {
+    return hash == other.hash && (keys == other.keys || *keys == *other.keys);
+  }
+  friend std::size_t hash_value(const ClassKey& of) { return of.hash; }
   friend std::size_t heap_bytes(const ClassKey& of) {
     std::size_t bytes = sizeof(*of.keys);
     of.keys->each_rule([&]<class Rule>(const auto& key) { bytes += heap_bytes_of(key); });

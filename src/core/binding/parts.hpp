@@ -1,198 +1,194 @@
-// Makes a Filter or a Scorer of each rule: a loop over a block, around the rule's function of one node.
+// Makes a Filter or a Score of each rule, and a ranking of them all.
 #pragma once
 
+#include <climits>
 #include <cmath>
 
-#include "core/binding/tables.hpp"
-#include "core/ranking.hpp"
+#include "core/binding/terms.hpp"
 
 namespace ecache::core {
 
-// What a term's figure may be made of. They range over the domains that have an eligible node.
-template <class Count>
-struct Totals {
-  const std::vector<const Tally*>& all_terms;
-  const Tally& tally;
-  const State& state;
-  const NodeSet& feasible;  // For scores only.
+// A tally filter's results. A node has the reasons of the first term that refuses it.
+template <class Rule>
+struct ReasonsOf final : Combined<std::uint8_t> {
+  ReasonsOf(const auto& key, auto& tables) : terms(key, *this, tables) {}
 
-  std::size_t nodes() const { return state.nodes; }
-  int domains() const { return tally.eligible_domains; }
-  int occupied_domains() const { return tally.sums.size(); }
-  int feasible_domains() const { return tally.domains->groups.count_among(feasible, tally.ineligible->values); }
-  bool all_terms_empty() const {
-    return std::ranges::all_of(all_terms, [](auto* of) { return of->sums.empty(); });
+  bool update_figures(const State& state) override { return terms.update_figures(state, kEmpty<NodeSet>); }
+
+  bool combine(const Blocks& blocks, const State& state) override {
+    vectorised([&] {
+      for (const std::size_t b : blocks) {
+        Block<std::uint8_t> reasons{};
+        terms.each_place(b, [&](std::size_t i, const auto& figure, auto place) {
+          const std::uint8_t own = Rule::refuses(figure, place);
+          reasons[i] = reasons[i] != 0 ? reasons[i] : own;
+        });
+        store(b, reasons, state);
+      }
+    });
+    return false;
   }
-  Count least() const {
-    if (domains() == 0) return std::numeric_limits<Count>::max();
-    return occupied_domains() < domains() ? 0 : std::ranges::min(tally.sums, {}, &SparseEntry::value).value;
-  }
+
+  Terms<Rule> terms;
 };
 
-// A local rule's key, and its table.
+// A score's points for a raw score. A rule that does not take the range in doubles gets it in ints.
 template <class Rule>
-struct Bound {
-  Bound(const auto& own, auto& tables) : key(own), values(tables.template need<ResultsOf<Rule>>(own, false).values) {}
-
-  static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
-  const auto& reasons() const { return values; }
-  auto raw_scores(std::size_t b) const {
-    Block<std::conditional_t<sizeof(ValueOf<Rule>) < sizeof(int), ValueOf<Rule>, int>> raw;
-    for (std::size_t i = 0; i < kBlock; ++i) raw[i] = as_int(values[b][i]);
-    return raw;
+auto points_for(double raw, [[maybe_unused]] RangeOf<double> range) {
+  if constexpr (requires { Rule::normalise(raw, range); }) {
+    return Rule::normalise(raw, range);
+  } else if constexpr (Normalised<Rule>) {
+    if (range.low < -INT_MAX || range.high > INT_MAX) fatal("a feasible node's raw score does not fit in an int");
+    return Rule::normalise(raw, Range(range.low, range.high));
+  } else {
+    return static_cast<decltype(Rule::raw({}, 0))>(raw);
   }
-  Reads reads() const { return reads_of<Rule>(key); }
+}
 
-  const typename Rule::Key& key;
+// A local score's results, in the form of a tally rule's terms.
+template <class Rule>
+struct Local {
+  Local(const auto& key, Table& user, auto& tables)
+      : values(user.add_input(tables.template need<ResultsOf<Rule>>(key)).values) {}
+  static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
   const PerNode<ValueOf<Rule>>& values;
 };
 
-// A tally rule's terms, with the tally and the figure of each.
-template <TallyRule Rule>
-struct Bound<Rule> {
-  using Count = ResultOf<typename Rule::Tally>;
-  using Figure = decltype(Rule::figure(std::declval<typename Rule::Key>()[0], std::declval<Totals<Count>>()));
+// The points of a score that has tallies, or is scaled by its range.
+template <class Rule, class Source, class Value = Stored<decltype(points_for<Rule>(0, {}))>>
+struct PointsOf final : Combined<Value> {
+  PointsOf(const auto& key, const Feasible& of, auto& tables)
+      : source(key, *this, tables), feasible(this->add_input(of).values) {}
 
-  Bound(const auto& terms, auto& tables) : key(terms), sums(terms.size()) {
-    for (const auto& term : terms)
-      tallies.push_back(&need_tally<typename Rule::Tally>(term.tally, term.topology, tables));
-  }
+  bool update_figures(const State& state) override { return source.update_figures(state, feasible); }
 
-  // A figure that has no == is always taken to have moved.
-  bool update_figures(const State& state, const NodeSet& feasible) {
-    const std::vector<Figure> before = std::exchange(figures, {});
-    for (std::size_t t = 0; t < key.size(); ++t) {
-      const Groups& groups = tallies[t]->domains->groups;
-      sums[t].assign(groups.each_alone() ? 0 : groups.limit(), 0);
-      tallies[t]->sums.copy_to(sums[t], 0);
-      figures.push_back(Rule::figure(key[t], Totals<Count>{tallies, *tallies[t], state, feasible}));
-    }
-    if constexpr (std::equality_comparable<Figure>) return figures != before;
-    return true;
-  }
-
-  // Shows each term each node of the block.
-  void each_place(std::size_t b, const auto& visit) const {
-    for (std::size_t t = 0; t < tallies.size(); ++t) {
-      const Tally& tally = *tallies[t];
-      const Figure figure = figures[t];
-      Block<Count> sum{};
-      if (sums[t].empty()) tally.sums.copy_to(sum, b * kBlock);
-      look_up(sums[t], tally.domains->groups.numbers[b], sum);
-      const Block<std::uint8_t>&labelled = tally.domains->labelled[b], &ineligible = tally.ineligible->values[b];
-      for (std::size_t i = 0; i < kBlock; ++i)
-        visit(i, figure, Place<Count>{labelled[i] != 0, ineligible[i] == 0, sum[i]});
-    }
-  }
-
-  // The reasons in a block. A node has those of the first term that refuses it.
-  const Bound& reasons() const { return *this; }
-  auto operator[](std::size_t b) const {
-    using Bits = Stored<decltype(Rule::refuses(figures[0], Place<Count>{}))>;
-    Block<Bits> reasons{};
-    each_place(b, [&](std::size_t i, const Figure& figure, Place<Count> place) {
-      const Bits own = Rule::refuses(figure, place);
-      reasons[i] = reasons[i] != 0 ? reasons[i] : own;
-    });
-    return reasons;
-  }
-
-  Block<int> raw_scores(std::size_t b) const {
-    Block<double> all{};
-    each_place(b, [&](std::size_t i, const Figure& figure, Place<Count> at) { all[i] += Rule::score(figure, at); });
-    Block<int> raw;
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      const int score = as_int(Rule::raw(key, std::isnan(all[i]) ? 0 : all[i]));
-      raw[i] = std::isnan(all[i]) ? kNoScore : score;
-    }
-    return raw;
-  }
-
-  Reads reads() const { return tally_reads<Rule>(key); }
-
-  const typename Rule::Key& key;
-  std::vector<const Tally*> tallies;
-  std::vector<Figure> figures;
-  std::vector<std::vector<Count>> sums;  // By term and domain, unless each node is alone.
-};
-
-// reasons[b] gives the reasons in a block.
-[[gnu::noinline]] Reasons remove_in_blocks(const auto& reasons, const Blocks& blocks, Reasons which, NodeSet& nodes) {
-  Reasons found = 0;
-  vectorised([&] {
-    for (const std::size_t b : blocks) found |= remove_with_reasons(reasons[b], which, nodes[b]);
-  });
-  return found;
-}
-
-template <class Rule>
-struct FilterOf final : Filter {
-  FilterOf(const auto& key, auto& tables) : Filter(Rule::kName, lists<Rule>("kJoinsPrevious")), rule(key, tables) {}
-
-  bool update_figures(const State& state) override { return rule.update_figures(state, kEmpty<NodeSet>); }
-
-  Reasons remove_refused(const Blocks& blocks, Reasons which, NodeSet& nodes) const override {
-    const Reasons found = remove_in_blocks(rule.reasons(), blocks, which, nodes);
-    if constexpr (requires { Rule::kReasons; }) {
-      if (std::bit_width(found) > std::size(Rule::kReasons)) fatal(name, " gave a reason that its kReasons lacks");
-    }
-    return found;
-  }
-
-  std::string reason(int bit) const override {
-    if constexpr (requires { Rule::kReasons; }) return Rule::kReasons[bit];
-    if constexpr (!requires { Rule::kReasons; }) return Rule::reason(rule.key, bit);
-  }
-
-  Reads wake_hints() const override {
-    if constexpr (lists<Rule>("narrows")) {
-      if (!Rule::narrows(rule.key)) return rule.reads();
-    }
-    if constexpr (lists<Rule>("Narrow")) return narrowed(rule.reads(), reads_in(typename Rule::Narrow{}));
-    return rule.reads();
-  }
-
-  Bound<Rule> rule;
-};
-
-template <class Rule>
-struct ScorerOf final : Scorer {
-  ScorerOf(const auto& key, auto& tables) : Scorer(Rule::kName), rule(key, tables) {}
-
-  bool update_figures(const State& state, const NodeSet& fit) override { return rule.update_figures(state, fit); }
-
-  void add_points(const Blocks& blocks, const NodeSet& fit, ScoreRange& scale, PerNode<int>& totals) const override {
+  bool combine(const Blocks& blocks, const State& state) override {
+    ranges.resize(state.blocks());
+    const RangeOf<double> before = whole;
+    const auto raw = std::make_unique_for_overwrite<Block<double>[]>(blocks.size());
     vectorised([&] {
-      if constexpr (Normalised<Rule>) {
-        const auto raw = std::make_unique_for_overwrite<Block<int>[]>(blocks.size());
-        for (std::size_t n = 0; n < blocks.size(); ++n) std::ranges::copy(rule.raw_scores(blocks[n]), raw[n].begin());
-        scale.update(blocks, raw.get(), fit);
-        for (std::size_t n = 0; n < blocks.size(); ++n) add_normalised(raw[n], scale.whole, totals[n]);
-      } else {
-        for (std::size_t n = 0; n < blocks.size(); ++n)
-          add_weighted(rule.raw_scores(blocks[n]), Rule::kWeight, totals[n], std::identity());
+      for (std::size_t n = 0; n < blocks.size(); ++n) ranges[blocks[n]] = raw_scores(blocks[n], raw[n]);
+      whole = std::accumulate(ranges.begin(), ranges.end(), RangeOf<double>(), joined);
+      for (std::size_t n = 0; n < blocks.size(); ++n) this->store(blocks[n], scaled(raw[n], ranges[blocks[n]]), state);
+    });
+    return Normalised<Rule> && whole != before;
+  }
+
+  // A node that is not feasible is not ranked. Nothing that is added to kUnranked makes it a number again.
+  RangeOf<double> raw_scores(std::size_t b, Block<double>& __restrict raw) const {
+    const Block<std::uint8_t> nodes = feasible[b];
+    if constexpr (!TallyRule<Rule>) {
+      const double first = source.values[b][0];
+      if (all_equal(source.values[b])) return size_of(nodes) == 0 ? RangeOf<double>() : RangeOf<double>{first, first};
+    }
+    for (std::size_t i = 0; i < kBlock; ++i) raw[i] = nodes[i] != 0 ? 0 : kUnranked;
+    if constexpr (TallyRule<Rule>) {
+      source.each_place(b,
+                        [&](std::size_t i, const auto& figure, auto place) { raw[i] += Rule::score(figure, place); });
+      for (double& sum : raw) {
+        const double score = Rule::raw(source.key, std::isnan(sum) ? 0 : sum);
+        sum = std::isnan(sum) ? kUnranked : score;
       }
+    } else {
+      for (std::size_t i = 0; i < kBlock; ++i) raw[i] += source.values[b][i];
+    }
+    return range_of(raw);
+  }
+
+  // Where a block's scores are all the same, the rule is asked once.
+  Block<Value> scaled(const Block<double>& raw, RangeOf<double> own) const {
+    if (own.low == own.high) {
+      Block<Value> same;
+      same.fill(points_for<Rule>(own.low, whole));
+      return TallyRule<Rule> ? ranked(raw, [&](double /*score*/) { return same[0]; }) : same;
+    }
+    if (own.low > own.high) return {};
+    return ranked(
+        raw, [own, range = whole](double score) { return points_for<Rule>(score > own.low ? score : own.low, range); });
+  }
+
+  static Block<Value> ranked(const Block<double>& raw, const auto& points_of) {
+    Block<Value> points;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      const Value value = points_of(raw[i]);
+      points[i] = std::isnan(raw[i]) ? 0 : value;
+    }
+    return points;
+  }
+
+  Source source;
+  const NodeSet& feasible;
+  std::vector<RangeOf<double>> ranges;  // By block, so that only the stale blocks need a look.
+  RangeOf<double> whole;
+};
+
+template <class Rule>
+std::string text_of([[maybe_unused]] const typename Rule::Key& key, std::size_t bit) {
+  if constexpr (requires { Rule::kReasons; }) {
+    if (bit >= std::size(Rule::kReasons)) fatal(Rule::kName, " gave a reason that its kReasons lacks");
+    return Rule::kReasons[bit];
+  } else {
+    return Rule::reason(key, bit);
+  }
+}
+
+// Gives each read the direction that its facet has in the rule's Narrow, if it is there.
+template <class Rule>
+std::vector<WakeHint> narrowed(std::vector<WakeHint> hints, [[maybe_unused]] const typename Rule::Key& key) {
+  if constexpr (lists<Rule>("narrows")) {
+    if (!Rule::narrows(key)) return hints;
+  }
+  if constexpr (lists<Rule>("Narrow")) {
+    for (WakeHint& hint : hints) narrow(hint.reads, reads_in(typename Rule::Narrow{}));
+  }
+  return hints;
+}
+
+template <class Profile>
+struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
+  RankingOf(const ClassKey<Profile>& own, auto& tables)
+      : RankingOf::Keyed(own, tables.template need<NameOrderOf>({}, true)) {
+    auto* nodes = new Feasible();
+    own.keys->each_filter([&]<class Rule>(const auto& its) { add_filter<Rule>(its, *nodes, tables); });
+    this->feasible = &this->add_input(keep(nodes));
+    own.keys->each_score([&]<class Rule>(const auto& its) {
+      this->scores.push_back({Rule::kName, Rule::kWeight, &this->add_input(points<Rule>(its, tables)).values});
     });
   }
 
-  // A node that is not feasible may lie outside the range, and the rule is not asked about such a score.
-  static void add_normalised(const Block<int>& raw, Range whole, Block<int>& totals) {
-    const auto points = [whole](int score) {
-      return Rule::normalise(std::min(std::max(score, whole.low), whole.high), whole);
-    };
-    if (whole.low < whole.high) add_weighted(raw, Rule::kWeight, totals, points);
-    if (whole.low == whole.high) add_weighted(raw, Rule::kWeight, totals, [same = points(0)](int) { return same; });
+  template <class Rule>
+  void add_filter(const auto& its, Feasible& to, auto& tables) {
+    Filter filter{
+        Rule::kName, lists<Rule>("kJoinsPrevious"), {}, [&its](int bit) { return text_of<Rule>(its, bit); }, {}};
+    if constexpr (TallyRule<Rule>) {
+      const auto& table = to.add_input(keep(new ReasonsOf<Rule>(its, tables)));
+      filter.reasons = &table.values;
+      filter.wake_hints = [&] { return narrowed<Rule>(table.terms.wake_hints(), its); };
+    } else {
+      filter.reasons = &to.add_input(tables.template need<ResultsOf<Rule>>(its)).values;
+      filter.wake_hints = [&its] {
+        const auto passes = [its](const State& now, Slot node) { return !call<&Rule::refuses>(its, now, node); };
+        return narrowed<Rule>({{reads_of<Rule>(its), passes}}, its);
+      };
+    }
+    to.filters.push_back(std::move(filter));
   }
 
-  Bound<Rule> rule;
-};
+  template <class Rule>
+  const auto& points(const auto& its, auto& tables) {
+    if constexpr (TallyRule<Rule>) {
+      return keep(new PointsOf<Rule, Terms<Rule>>(its, *this->feasible, tables));
+    } else if constexpr (Normalised<Rule>) {
+      return keep(new PointsOf<Rule, Local<Rule>>(its, *this->feasible, tables));
+    } else {
+      return tables.template need<ResultsOf<Rule>>(its);
+    }
+  }
 
-// Gives a ranking the class's rules. `tables` finds or makes each table that they need.
-void add_rules(Ranking& to, const auto& keys, auto& tables) {
-  to.order = &tables.template need<Keyed<NameOrder, NoKey>>({}, true);
-  keys.each_filter([&]<class R>(auto& key) { to.filters.emplace_back().reset(new FilterOf<R>(key, tables)); });
-  keys.each_score([&]<class R>(auto& key) { to.scorers.emplace_back().reset(new ScorerOf<R>(key, tables)); });
-  for (const auto& input : tables.found) to.inputs.push_back(input->address);
-}
+  const auto& keep(auto* table) {
+    this->own_tables.emplace_back().reset(table);
+    return *table;
+  }
+};
 
 }  // namespace ecache::core

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/binding/keys.hpp"
+#include "core/containers/name_order.hpp"
 #include "core/tally.hpp"
 
 namespace ecache::core {
@@ -9,7 +10,8 @@ namespace ecache::core {
 template <class Base, class K>
 struct Keyed : Base {
   using Key = K;
-  explicit Keyed(Key its_key, Reads reads = {}) : Base(std::move(reads)), key(std::move(its_key)) {}
+  explicit Keyed(Key its_key, auto&&... arguments)
+      : Base(std::forward<decltype(arguments)>(arguments)...), key(std::move(its_key)) {}
   const Key key;
 };
 
@@ -18,14 +20,16 @@ bool is_table(const Table& table, const typename T::Key& key) {
   return typeid(table) == typeid(T) && static_cast<const T&>(table).key == key;
 }
 
+// How a table stores a rule's results.
 template <class T>
-using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+using Stored = std::conditional_t<kIsOneOf<T, bool, std::uint8_t>, std::uint8_t, std::int64_t>;
 template <class Rule>
-using ValueOf = Stored<ResultOf<Rule>>;
+using ValueOf =
+    std::conditional_t<Normalised<Rule>, std::common_type_t<ResultOf<Rule>, std::uint8_t>, Stored<ResultOf<Rule>>>;
 
 template <class Rule, class Key = typename Rule::Key, class Node = ViewOf<kJudge<Rule>>>
 struct ResultsOf final : Keyed<Results<ValueOf<Rule>>, Key> {
-  explicit ResultsOf(const Key& own) : ResultsOf::Keyed(own, reads_of<Rule>(own)) {}
+  ResultsOf(const Key& own, auto& /*tables*/) : ResultsOf::Keyed(own, reads_of<Rule>(own)) {}
 
   bool in_vectors() const override { return Node::kOnlyNumbers; }
   ValueOf<Rule> evaluate(const State& state, Slot node, Reads& objects) const override {
@@ -49,39 +53,33 @@ struct ResultsOf final : Keyed<Results<ValueOf<Rule>>, Key> {
 
 template <class Topology, class Key = typename Topology::Key>
 struct DomainsOf final : Keyed<Domains, Key> {
-  explicit DomainsOf(const Key& own) : DomainsOf::Keyed(own, reads_in(ViewOf<&Topology::domain>::kReads)) {}
+  DomainsOf(const Key& own, auto& /*tables*/) : DomainsOf::Keyed(own, reads_in(ViewOf<&Topology::domain>::kReads)) {}
   Domain domain_of(const State& state, Slot at) const override { return call<&Topology::domain>(this->key, state, at); }
 };
 
-// Its key has its inputs, which outlive it.
-using TallyInputs = std::pair<const Domains*, const Results<std::uint8_t>*>;
-template <class Kind, class Key = std::pair<typename Kind::Key, TallyInputs>>
-struct TallyOf final : Keyed<Tally, Key> {
-  explicit TallyOf(const Key& own) : TallyOf::Keyed(own, reads_of<Kind>(own.first)) {
-    this->domains = own.second.first;
-    this->ineligible = own.second.second;
-    this->inputs = {this->domains, this->ineligible};
-  }
-  std::int64_t count(const State& state, Slot at) const override {
-    return call<&Kind::count>(this->key.first, state, at);
-  }
+template <class Kind>
+std::int64_t count_on(const typename Kind::Key& key, const State& state, Slot node) {
+  return std::max<std::int64_t>(call<&Kind::count>(key, state, node), 0);
+}
 
-  std::vector<const Sparse*> index([[maybe_unused]] const State& state) const override {
-    std::vector<const Sparse*> sets;
-    if constexpr (lists<Kind>("Index")) {
-      for (const Topic topic : topics_of<Kind>(this->key.first))
-        sets.push_back(&state.get<typename Kind::Index>(topic));
-    }
-    return sets;
+template <class Kind, class Eligibility = EligibilityOf<Kind>,
+          class Key = std::pair<typename Kind::Key, typename Kind::Topology::Key>>
+struct TallyOf final : Keyed<Tally, Key> {
+  TallyOf(const Key& own, auto& tables)
+      : TallyOf::Keyed(own, reads_of<Kind>(own.first),
+                       tables.template need<DomainsOf<typename Kind::Topology>>(own.second),
+                       tables.template need<ResultsOf<Eligibility>>(Eligibility::key_in(own.first))) {}
+
+  std::int64_t count(const State& state, Slot at) const override { return count_on<Kind>(this->key.first, state, at); }
+
+  const Sparse* indexed([[maybe_unused]] const State& state, [[maybe_unused]] Topic topic) const override {
+    if constexpr (lists<Kind>("Index")) return &state.get<typename Kind::Index>(topic);
+    return nullptr;
   }
 };
 
-// A term's tally, after its inputs. These are always kept, as they are dear to make and small to keep.
-template <class Kind, class Eligibility = EligibilityOf<Kind>>
-const Tally& need_tally(const typename Kind::Key& tally, const typename Kind::Topology::Key& topology, auto& tables) {
-  const Domains& domains = tables.template need<DomainsOf<typename Kind::Topology>>(topology, true);
-  const auto& ineligible = tables.template need<ResultsOf<Eligibility>>(Eligibility::key_in(tally), true);
-  return tables.template need<TallyOf<Kind>>({tally, {&domains, &ineligible}}, true);
-}
+struct NameOrderOf final : Keyed<NameOrder, NoKey> {
+  NameOrderOf(NoKey none, auto& /*tables*/) : Keyed(none) {}
+};
 
 }  // namespace ecache::core

@@ -75,7 +75,7 @@ class View : Cell<FacetOf<Rs>>... {
  private:
   template <class F>
   const StorageOf<F>& look_up(Topic topic) const {
-    if (objects_ != nullptr) objects_->push_back(read_of<F>(kChanged, topic));
+    if (objects_ != nullptr) append_if_new(*objects_, read_of<F>(kChanged, topic));
     return state_->values<F>();
   }
 
@@ -122,13 +122,12 @@ Reads reads_in(List<Rs...> /*declared*/, const std::vector<Topic>& topics = {}) 
   return reads;
 }
 
-// Gives each read the direction that its facet has in `narrow`, if it is there.
-inline Reads narrowed(Reads reads, const Reads& narrow) {
+// Gives each read the direction that its facet has in `to`, if it is there.
+inline void narrow(Reads& reads, const Reads& to) {
   for (Read& read : reads) {
-    const auto found = std::ranges::find(narrow, read.facet, &Read::facet);
-    if (found != narrow.end()) read.direction = found->direction;
+    const auto found = std::ranges::find(to, read.facet, &Read::facet);
+    if (found != to.end()) read.direction = found->direction;
   }
-  return reads;
 }
 
 // Whether a pod's == is its own, unless it adds nothing to PodBase. This stand-in is a better match than a base's ==.

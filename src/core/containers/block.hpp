@@ -40,6 +40,11 @@ inline std::vector<std::uint32_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
+inline void insert_sorted(Blocks& blocks, std::uint32_t b) {
+  const auto place = blocks.empty() || blocks.back() < b ? blocks.end() : std::ranges::lower_bound(blocks, b);
+  if (place == blocks.end() || *place != b) blocks.insert(place, b);
+}
+
 inline void sort_unique(std::vector<Slot>& nodes) {
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
@@ -51,18 +56,16 @@ std::size_t bytes_of(const Vectors&... vectors) {
 }
 
 // items[index], after making the vector long enough to have it.
-auto& at_growing(auto& items, std::size_t index) {
-  if (index >= items.size()) items.resize(index + 1);
+[[gnu::always_inline]] inline auto& at_growing(auto& items, std::size_t index) {
+  if (index >= items.size()) [[unlikely]]
+    items.resize(index + 1);
   return items[index];
 }
 
 void append(auto& items, const auto& more) { items.insert(items.end(), more.begin(), more.end()); }
 
-// From a multimap, the entry under this key whose value is the one.
-void erase_entry(auto& map, const auto& key, const auto& is_the_one) {
-  auto entry = map.equal_range(key).first;
-  while (!is_the_one(entry->second)) ++entry;
-  map.erase(entry);
+void append_if_new(auto& items, const auto& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
 }
 
 // For a profile that breaks the contract in a way that shows only as it runs. To go on would give wrong answers.

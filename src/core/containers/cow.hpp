@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -80,57 +81,58 @@ class Column {
   Cow<std::vector<Cow<Block<Cell>>>> blocks_;
 };
 
-// A hash trie. A key that is absent has the empty value, and a value that becomes empty is removed.
+// A key that is absent has the empty value, and a value that becomes empty is removed. It is a tree in which each entry
+// has one key, and the next four bits of a hash say under which child to look for any other.
 template <class K, class V>
 class Map {
  public:
   const V& operator[](const K& key) const {
-    const Node* node = &*root_;
-    for (int depth = 0; !node->children.empty(); ++depth) node = &*node->children[branch(key, depth)];
-    const auto found = std::ranges::find(node->items, key, &Item::first);
-    return found == node->items.end() ? kEmpty<V> : *found->second;
+    const Entry* entry = &*root_;
+    for (std::size_t hash = std::hash<K>{}(key); entry->key && *entry->key != key; hash /= kFanOut)
+      entry = &*entry->children[hash % kFanOut];
+    return *entry->value;
   }
 
-  void update(const K& key, const auto& change) { update(root_.edit(), 0, key, change); }
+  void update(const K& key, const auto& change) {
+    Cow<Entry>* link = &root_;
+    for (std::size_t hash = std::hash<K>{}(key); (*link)->key && *(*link)->key != key; hash /= kFanOut)
+      link = &link->edit().children[hash % kFanOut];
+    Entry& entry = link->edit();
+    if (!entry.key) entry.key = key;
+    change(entry.value.edit());
+    if (*entry.value == kEmpty<V>) remove(*link);
+  }
+
   void for_each(const auto& visit) const { for_each(*root_, visit); }
 
  private:
-  static constexpr std::size_t kFanOut = 16, kLeafSize = 8;
-  static constexpr int kMaxDepth = 16;
+  static constexpr std::size_t kFanOut = 16;
 
-  using Item = std::pair<K, Cow<V>>;
-  struct Node {
-    std::vector<Item> items;
-    std::vector<Cow<Node>> children;
+  struct Entry {
+    std::optional<K> key;
+    Cow<V> value;
+    std::array<Cow<Entry>, kFanOut> children;
   };
 
-  static std::size_t branch(const K& key, int depth) { return (std::hash<K>{}(key) >> (4 * depth)) % kFanOut; }
-
-  static void update(Node& node, int depth, const K& key, const auto& change) {
-    if (node.items.size() >= kLeafSize && depth < kMaxDepth) {
-      node.children.resize(kFanOut);
-      for (Item& item : std::exchange(node.items, {})) {
-        node.children[branch(item.first, depth)].edit().items.push_back(std::move(item));
-      }
+  // Any child may take its parent's place, since a search for it passes there.
+  static void remove(Cow<Entry>& link) {
+    Entry& entry = link.edit();
+    for (Cow<Entry>& child : entry.children) {
+      if (!child->key) continue;
+      entry.key = child->key;
+      entry.value = child->value;
+      return remove(child);
     }
-    if (!node.children.empty()) {
-      update(node.children[branch(key, depth)].edit(), depth + 1, key, change);
-      const auto bare = [](const Cow<Node>& child) { return child->items.empty() && child->children.empty(); };
-      if (std::ranges::all_of(node.children, bare)) node.children.clear();
-      return;
-    }
-    auto item = std::ranges::find(node.items, key, &Item::first);
-    if (item == node.items.end()) item = node.items.emplace(item, key, Cow<V>{});
-    change(item->second.edit());
-    if (*item->second == kEmpty<V>) node.items.erase(item);
+    link = {};
   }
 
-  static void for_each(const Node& node, const auto& visit) {
-    for (const auto& [key, value] : node.items) visit(key, *value);
-    for (const auto& child : node.children) for_each(*child, visit);
+  static void for_each(const Entry& entry, const auto& visit) {
+    if (!entry.key) return;
+    visit(*entry.key, *entry.value);
+    for (const Cow<Entry>& child : entry.children) for_each(*child, visit);
   }
 
-  Cow<Node> root_;
+  Cow<Entry> root_;
 };
 
 }  // namespace ecache::core

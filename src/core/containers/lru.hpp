@@ -8,22 +8,20 @@
 #include <utility>
 #include <vector>
 
-#include "core/containers/block.hpp"
-
 namespace ecache::core {
 
+// `Item` derives from Lru::Hook.
+template <class Item>
 class Lru {
  public:
-  // The base of whatever is kept.
-  struct Item {
+  struct Hook {
     std::size_t hash = 0, bytes = 0;
-    std::optional<std::list<std::shared_ptr<Item>>::iterator> place{};  // While it is in the list.
+    std::optional<typename std::list<std::shared_ptr<Item>>::iterator> place{};  // While it is in the list.
   };
 
-  template <class Derived>
-  std::shared_ptr<Derived> find(std::size_t hash, const auto& is_wanted) const {
+  std::shared_ptr<Item> find(std::size_t hash, const auto& is_wanted) const {
     for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-      if (is_wanted(static_cast<Derived&>(*at->second))) return std::static_pointer_cast<Derived>(**at->second->place);
+      if (is_wanted(*at->second)) return **at->second->place;
     }
     return nullptr;
   }
@@ -43,7 +41,9 @@ class Lru {
 
   void evict_oldest() {
     Item& item = *by_use_.front();
-    erase_entry(by_hash_, item.hash, [&](const Item* other) { return other == &item; });
+    auto listed = by_hash_.equal_range(item.hash).first;
+    while (listed->second != &item) ++listed;
+    by_hash_.erase(listed);
     resize(item, 0);
     item.place.reset();
     by_use_.pop_front();

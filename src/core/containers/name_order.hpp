@@ -18,7 +18,7 @@ class NameOrder : public Table {
 
  private:
   // A node that joins or leaves may change the rank of any other (INV-ORDER).
-  std::size_t redo(const State& state) override {
+  void redo(const State& state) override {
     const auto name = [&](Slot node) -> const std::string& { return state.get<Name>(node); };
     const std::vector<Slot> changed = stale_nodes(state);
     const bool few = changed.size() <= kBlock;
@@ -31,7 +31,6 @@ class NameOrder : public Table {
     ranks.resize(state.blocks());
     for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) ranks(nodes[rank]) = rank;
     stamps_.stamp_all(state.blocks(), state.revision);
-    return 0;
   }
 };
 

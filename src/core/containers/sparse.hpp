@@ -32,7 +32,7 @@ struct Sparse : std::vector<SparseEntry> {
   }
 
   void add(std::uint32_t place, std::int64_t amount) {
-    auto entry = begin() + before(place);
+    auto entry = empty() || back().at < place ? end() : begin() + before(place);
     if (entry == end() || entry->at != place) entry = insert(entry, {place, 0});
     entry->value += amount;
     if (entry->value == 0) erase(entry);
@@ -45,15 +45,5 @@ struct Sparse : std::vector<SparseEntry> {
     }
   }
 };
-
-// The places at which any of them is not 0, in rising order.
-inline std::vector<std::uint32_t> union_of(const std::vector<const Sparse*>& sets) {
-  std::vector<std::uint32_t> places;
-  for (const Sparse* set : sets) {
-    for (const SparseEntry& entry : *set) places.push_back(entry.at);
-  }
-  if (sets.size() > 1) sort_unique(places);
-  return places;
-}
 
 }  // namespace ecache::core

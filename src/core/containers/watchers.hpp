@@ -2,70 +2,73 @@
 // It gives the same answers as a loop over everyone's reads.
 #pragma once
 
-#include <list>
+#include <memory>
+#include <ranges>
 #include <unordered_map>
 #include <vector>
 
+#include "core/containers/block.hpp"
 #include "core/facet.hpp"
 
 namespace ecache::core {
 
-// `Who` is a pointer or a number.
 template <class Who>
 class Watchers {
  public:
-  // In place of whatever it watched before.
-  void watch(Who who, const Reads& reads) {
-    unwatch(who);
-    if (reads.empty()) return;
-    std::vector<Link>& links = links_[who];
-    links.reserve(reads.size());
-    for (const Read& read : reads) {
-      auto& row = *rows_.try_emplace(row_of(read.facet, read.direction, read.topic)).first;
-      const bool read_twice = !row.second.empty() && row.second.back() == who;
-      if (!read_twice) links.emplace_back(&row, row.second.insert(row.second.end(), who));
-    }
+  // A watch lasts for as long as its owner keeps this.
+  using Watch = std::shared_ptr<const Who>;
+
+  [[nodiscard]] Watch watch(Who who, const Reads& reads) {
+    if (reads.empty()) return nullptr;
+    if (listed_ > sweep_at_) sweep();
+    Watch watch = std::make_shared<const Who>(std::move(who));
+    for (const Read& read : reads) rows_of(read.facet, read.direction)[read.topic].push_back(watch);
+    listed_ += reads.size();
+    return watch;
   }
 
-  void unwatch(Who who) {
-    const auto links = links_.extract(who);
-    if (!links) return;
-    for (const auto& [row, place] : links.mapped()) {
-      row->second.erase(place);
-      if (row->second.empty()) rows_.erase(std::uint64_t{row->first});
-    }
-  }
-
-  // Adds to `hit` everyone whom the change concerns, and ends their watch.
-  void take(const Read& change, std::vector<Who>& hit) {
+  // Calls `visit` for each read that the change hits. It may end watches, and must not start any.
+  void each_hit(const Read& change, const auto& visit) {
+    if (listed_ == 0) return;
     for (const Direction direction : {kGrew, kShrank, kChanged}) {
-      if (rows_.empty() || (direction & change.direction) == 0) continue;
-      for (const Topic topic : {kAnyTopic, change.topic}) take_row(row_of(change.facet, direction, topic), hit);
+      Rows& rows = rows_of(change.facet, direction);
+      if (rows.empty() || (direction & change.direction) == 0) continue;
+      visit_row(rows, kAnyTopic, visit);
+      if (change.topic != kAnyTopic) visit_row(rows, change.topic, visit);
     }
   }
-  void take_all(std::vector<Who>& hit) {
-    while (!rows_.empty()) take_row(rows_.begin()->first, hit);
-  }
 
-  std::size_t bytes() const { return 200 * links_.size(); }  // An estimate, for a watcher with a row or two.
+  std::size_t bytes() const { return 100 * listed_; }  // An estimate.
 
  private:
-  using Rows = std::unordered_map<std::uint64_t, std::list<Who>>;  // One for each facet, direction and topic.
-  using Link = std::pair<typename Rows::value_type*, typename std::list<Who>::iterator>;
+  using Rows = std::unordered_map<Topic, std::vector<std::weak_ptr<const Who>>>;
 
-  static std::uint64_t row_of(std::uint64_t facet, std::uint64_t way, Topic topic) {
-    return facet << 34U | way << 32U | topic;
+  Rows& rows_of(std::size_t facet, Direction direction) { return at_growing(rows_, facet)[direction - 1]; }
+
+  static void visit_row(Rows& rows, Topic topic, const auto& visit) {
+    const auto row = rows.find(topic);
+    if (row == rows.end()) return;
+    std::erase_if(row->second, [&](const auto& listed) {
+      if (const Watch watch = listed.lock()) visit(*watch);
+      return listed.expired();
+    });
   }
 
-  void take_row(std::uint64_t key, std::vector<Who>& hit) {
-    for (auto row = rows_.find(key); row != rows_.end(); row = rows_.find(key)) {
-      hit.push_back(row->second.front());
-      unwatch(hit.back());
+  // Drops the watches that have ended, in rows that no change has visited (PROMISE-BOUNDED).
+  void sweep() {
+    listed_ = 0;
+    for (Rows& rows : std::views::join(rows_)) {
+      for (auto& [topic, row] : rows) {
+        std::erase_if(row, [](const auto& listed) { return listed.expired(); });
+        listed_ += row.size();
+      }
+      std::erase_if(rows, [](const auto& row) { return row.second.empty(); });
     }
+    sweep_at_ = 4 * listed_;
   }
 
-  Rows rows_;
-  std::unordered_map<Who, std::vector<Link>> links_;
+  std::vector<std::array<Rows, 3>> rows_;  // By facet and direction.
+  std::size_t listed_ = 0, sweep_at_ = 0;
 };
 
 }  // namespace ecache::core

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,25 +16,42 @@ namespace ecache::core {
 
 // Runs `loops` as compiled for the widest vectors that this CPU has. The results are the same on every CPU.
 #if defined(__x86_64__) && defined(NDEBUG)
-[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]] void with_avx512(const auto& loops) { loops(); }
-[[gnu::target("avx2"), gnu::flatten]] void with_avx2(const auto& loops) { loops(); }
-[[gnu::cold, gnu::noinline]] void with_neither(const auto& loops) { loops(); }
+[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]] auto with_avx512(const auto& loops) {
+  return loops();
+}
+[[gnu::target("avx2"), gnu::flatten]] auto with_avx2(const auto& loops) { return loops(); }
+[[gnu::cold, gnu::noinline]] auto with_neither(const auto& loops) { return loops(); }
 
-void vectorised(const auto& loops) {
+auto vectorised(const auto& loops) {
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) return with_avx512(loops);
   if (__builtin_cpu_supports("avx2")) return with_avx2(loops);
-  with_neither(loops);
+  return with_neither(loops);
 }
 #else
-void vectorised(const auto& loops) { loops(); }
+auto vectorised(const auto& loops) { return loops(); }
 #endif
 
-// Appends the number of each cell of the block whose stamp is later than `since`.
-inline void append_newer(const Block<Revision>& stamps, std::size_t block, Revision since, std::vector<Slot>& cells) {
-  Block<std::uint8_t> newer;
-  vectorised([&] { std::ranges::transform(stamps, newer.begin(), [since](Revision stamp) { return stamp > since; }); });
-  const std::string_view marks(reinterpret_cast<const char*>(newer.data()), kBlock);
-  for (auto i = marks.find(1); i != marks.npos; i = marks.find(1, i + 1)) cells.push_back(block * kBlock + i);
+// A bit for each of the first 64 stamps that is later than `since`.
+inline std::uint64_t newer_bits(std::span<const Revision> stamps, Revision since) {
+  return vectorised([=, count = std::min<std::size_t>(stamps.size(), 64)] {
+    std::uint64_t newer = 0;
+    for (std::size_t i = 0; i < count; ++i) newer |= (since - stamps[i]) >> 63U << i;
+    return newer;
+  });
+}
+
+template <class T>
+bool all_equal(const Block<T>& values) {
+  return std::accumulate(values.begin(), values.end(), T{0},
+                         [&](T bits, T value) { return bits | (value ^ values[0]); }) == 0;
+}
+
+// Returns whether they differed.
+template <class T>
+bool overwrite(Block<T>& __restrict kept, const Block<T>& block) {
+  T differs = 0;
+  for (std::size_t i = 0; i < kBlock; ++i) differs |= std::exchange(kept[i], block[i]) ^ block[i];
+  return differs != 0;
 }
 
 // Takes out of the set each node that has one of `which` reasons. Returns those reasons that the set's nodes had.
@@ -60,7 +79,7 @@ inline std::size_t size_of(const NodeSet& set) {
 inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t>& set, std::vector<std::uint8_t>& seen) {
   int marked = 0;
   for (std::size_t i = 0; i < kBlock && size_of(set) > 0; ++i) {
-    if (set[i] == 0) continue;
+    while (set[i] == 0) ++i;
     marked += 1 - std::exchange(seen[numbers[i]], 1);
     // Most nodes of a block share a few numbers, so all those with this one are done at once.
     for (std::size_t j = 0; j < kBlock; ++j) set[j] &= numbers[j] != numbers[i] ? 1 : 0;
@@ -68,59 +87,50 @@ inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t>& se
   return marked;
 }
 
-// As a raw score: the node is left out of the range, and gets no points.
-inline constexpr int kNoScore = std::numeric_limits<int>::min();
-
-// A rule's score as an int. One that does not fit becomes this, or its negative.
-inline constexpr int kTooLarge = std::numeric_limits<int>::max();
-template <class T, class Wide = std::conditional_t<std::is_same_v<decltype(+T{}), int>, int, double>>
-int as_int(T score) {
-  return std::min<Wide>(std::max<Wide>(score, -kTooLarge), kTooLarge);
+inline RangeOf<double> joined(RangeOf<double> one, RangeOf<double> other) {
+  return {other.low < one.low ? other.low : one.low, other.high > one.high ? other.high : one.high};
 }
 
-// The lowest and highest score of the set's nodes that have one.
-inline Range range_of(const Block<int>& scores, const Block<std::uint8_t>& set) {
-  unsigned low = ~0U;  // Of the scores less one and shifted to be unsigned, where kNoScore is the highest.
-  int high = kNoScore;
-  for (std::size_t i = 0; i < kBlock; ++i) {
-    const int score = (scores[i] & -set[i]) | (kNoScore & (set[i] - 1));
-    low = std::min(low, static_cast<unsigned>(score) + std::numeric_limits<int>::max());
-    high = std::max(high, score);
+// The lowest and highest of the scores. It passes over any that is not a number.
+inline RangeOf<double> range_of(const Block<double>& scores) {
+  constexpr std::size_t kLanes = std::min<std::size_t>(kBlock, 8);
+  std::array<double, kLanes> low, high;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    RangeOf<double> range;
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < kBlock; i += kLanes) range = joined(range, {scores[i + lane], scores[i + lane]});
+    low[lane] = range.low;
+    high[lane] = range.high;
   }
-  return high == kNoScore ? Range{} : Range{static_cast<int>(low - std::numeric_limits<int>::max()), high};
+  return {std::ranges::min(low), std::ranges::max(high)};
 }
 
-// The range of a raw score among the feasible nodes, kept by block so that only the stale blocks need a look.
-struct ScoreRange {
-  // raw[n] has the scores of the nth of `blocks`.
-  void update(const Blocks& blocks, const Block<int>* raw, const NodeSet& feasible) {
-    by_block.resize(feasible.size());
-    for (std::size_t n = 0; n < blocks.size(); ++n) by_block[blocks[n]] = range_of(raw[n], feasible[blocks[n]]);
-    whole = {};
-    for (const Range& block : by_block) whole = {std::min(whole.low, block.low), std::max(whole.high, block.high)};
-    if (whole.low == -kTooLarge || whole.high == kTooLarge) fatal("a feasible node's raw score does not fit in an int");
-  }
+// Points are cut off at a size that is far too large to be right, so that no sum wraps around to one that looks right.
+inline constexpr int kTooLarge = 1 << 20;
+void add_weighted(const auto& points, int weight, Block<int>& __restrict totals) {
+  for (std::size_t i = 0; i < kBlock; ++i)
+    totals[i] += weight * std::clamp<decltype(+points[i])>(points[i], -kTooLarge, kTooLarge);
+}
 
-  std::vector<Range> by_block;
-  Range whole;
+// A node, by its total score and its rank by name. Less is better, and the default is no node.
+struct Candidate {
+  int negated_score = 1;
+  std::uint32_t rank = std::numeric_limits<std::uint32_t>::max();
+
+  auto operator<=>(const Candidate&) const = default;
 };
 
-// Adds weight * points(score) to the total of each node that has a score. Points are cut off at a size that is far too
-// large to be right, so that the sum cannot wrap around to one that looks right.
-template <class T>
-void add_weighted(const Block<T>& scores, int weight, Block<int>& __restrict totals, const auto& points) {
+// The best of the set's nodes. A total that is not from 0 to kMaxScore is taken as kMaxScore + 1.
+inline Candidate best_of(const Block<int>& totals, const Block<std::uint8_t>& set, const Block<std::uint32_t>& ranks) {
+  Block<int> scores;  // -1 outside the set.
+  int high = -1;
   for (std::size_t i = 0; i < kBlock; ++i) {
-    const int cut = std::min(std::max(as_int(points(scores[i])), -(1 << 20)), 1 << 20);
-    totals[i] += std::cmp_equal(+scores[i], kNoScore) ? 0 : weight * cut;
+    scores[i] = std::min<unsigned>(totals[i], kMaxScore + 1) | (set[i] - 1);
+    high = std::max(high, scores[i]);
   }
-}
-
-// The least rank among the set's nodes that have this score.
-inline std::uint32_t first_with(int score, const Block<int>& scores, const Block<std::uint8_t>& set,
-                                const Block<std::uint32_t>& ranks) {
-  std::uint32_t first = std::numeric_limits<std::uint32_t>::max();
-  for (std::size_t i = 0; i < kBlock; ++i) first = std::min(first, ranks[i] | (set[i] - 1U) | -(scores[i] != score));
-  return first;
+  std::uint32_t first = Candidate().rank;
+  for (std::size_t i = 0; i < kBlock; ++i) first = std::min(first, ranks[i] | -(scores[i] != high));
+  return high < 0 ? Candidate() : Candidate{-high, first};
 }
 
 // Writes values[index] for each index into `found`, which is all 0.

@@ -17,15 +17,13 @@ class Snapshot {
   // The caller holds the writers' lock.
   Snapshot(Shared state, Mutex<Sync>& writers) : state_(std::move(state)), writers_(&writers) {}
   Snapshot(Snapshot&&) noexcept = default;
-  Snapshot& operator=(Snapshot&&) = delete;
 
   // The lock orders our reads before the edit that a writer makes in place once it is the only owner (ORD-PIN).
   ~Snapshot() {
     if (!state_) return;
     const Lock<Sync> lock(*writers_);
-    drop_under_lock();
+    state_.reset();
   }
-  void drop_under_lock() { state_.reset(); }
 
   const State& operator*() const { return state_->read(); }
   const State* operator->() const { return &**this; }

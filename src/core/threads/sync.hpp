@@ -1,6 +1,7 @@
 // The one policy through which the core synchronises. Relacy supplies another, and so runs the code that ships.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -42,14 +43,14 @@ class ECACHE_LOCKING(capability("mutex")) Mutex {
  public:
   // Each lock is held for about a microsecond, and going to sleep on one costs ten, so it spins a little first.
   void lock() ECACHE_LOCKING(acquire_capability()) ECACHE_LOCKING(no_thread_safety_analysis) {
-    if constexpr (std::is_same_v<Sync, StdSync>) {
-      for (int tries = 0; tries < 500; ++tries) {
-        if (mutex_.try_lock()) return;
-      }
-    }
+    for (int spins = 0; spins < 4000 && seems_held_.load(std::memory_order_relaxed);) ++spins;
     mutex_.lock();
+    seems_held_.store(true, std::memory_order_relaxed);
   }
-  void unlock() ECACHE_LOCKING(release_capability()) ECACHE_LOCKING(no_thread_safety_analysis) { mutex_.unlock(); }
+  void unlock() ECACHE_LOCKING(release_capability()) ECACHE_LOCKING(no_thread_safety_analysis) {
+    seems_held_.store(false, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
 
   std::uint64_t signals() const ECACHE_REQUIRES(this) { return signals_.read(); }
   void signal_one() ECACHE_REQUIRES(this) {
@@ -65,11 +66,13 @@ class ECACHE_LOCKING(capability("mutex")) Mutex {
   // between the test and the sleep (ORD-SLEEP).
   void wait(std::uint64_t seen) ECACHE_REQUIRES(this) {
     std::unique_lock<typename Sync::mutex> held(mutex_, std::adopt_lock);
+    seems_held_.store(false, std::memory_order_relaxed);
     while (signals() == seen) condition_.wait(held);
     held.release();
   }
 
  private:
+  std::atomic<bool> seems_held_ = false;  // Only a hint, for the spin. It orders nothing.
   typename Sync::mutex mutex_;
   typename Sync::condition_variable condition_;
   typename Sync::template var<std::uint64_t> signals_;

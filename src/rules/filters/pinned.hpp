@@ -10,6 +10,7 @@ namespace ecache::kube {
 struct Pinned {
   static constexpr auto kName = "Pinned";
   static constexpr std::array kReasons{"node(s) didn't satisfy plugin(s) [NodeAffinity]"};
+  static constexpr std::array kOptional{"only_node"};
   using Key = std::vector<Symbol>;
 
   static std::optional<Key> key(const Pod& pod) {
@@ -25,6 +26,8 @@ struct Pinned {
     }
     return names;
   }
+
+  static std::string only_node(const Key& names) { return names.size() == 1 ? *names[0] : ""; }
 
   static bool refuses(const Key& names, View<Name> node) {
     return std::ranges::none_of(names, [&](const Symbol& name) { return *name == node.get<Name>(); });

@@ -21,6 +21,14 @@ struct Compute {
   Compute operator+(const Compute& other) const { return {plus(cpu, other.cpu), plus(memory, other.memory)}; }
 };
 
+// The same, for the scores, which divide. Without AVX-512 a CPU cannot convert 64-bit integers in vectors.
+struct RealCompute {
+  double cpu = 0, memory = 0;
+
+  bool operator==(const RealCompute&) const = default;
+};
+inline RealCompute as_real(const Compute& of) { return {static_cast<double>(of.cpu), static_cast<double>(of.memory)}; }
+
 struct Amount {
   Symbol resource;
   std::int64_t value = 0;

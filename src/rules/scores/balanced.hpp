@@ -17,12 +17,12 @@ struct Balanced {
     return pod.request == Compute{} ? std::nullopt : std::optional(pod.request);
   }
 
-  static std::uint8_t score(const Key& request, View<Capacity, Usage> node) {
-    const auto used = [](std::int64_t wanted, std::int64_t capacity, std::int64_t usage) {
-      const double total = static_cast<double>(usage) + static_cast<double>(wanted);
-      return std::min(total / std::max(static_cast<double>(capacity), 1.0), 1.0);
+  static std::uint8_t score(const Key& key, View<RealCapacity, RealUsage> node) {
+    const auto used = [](double wanted, double capacity, double usage) {
+      return std::min((usage + wanted) / std::max(capacity, 1.0), 1.0);
     };
-    const Compute &capacity = node.get<Capacity>(), &usage = node.get<Usage>();
+    const RealCompute request = as_real(key);
+    const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<RealUsage>();
     const double gap =
         std::abs(used(request.cpu, capacity.cpu, usage.cpu) - used(request.memory, capacity.memory, usage.memory));
     const int score = static_cast<int>((1 - gap / 2) * 100);

@@ -61,7 +61,7 @@ struct ImageLocality {
     return std::trunc(size * share);
   }
 
-  static int raw(const Key& terms, double bytes) {
+  static std::uint8_t raw(const Key& terms, double bytes) {
     constexpr double kMiB = 1 << 20, kLow = 23 * kMiB;
     const double high = 1000 * kMiB * static_cast<double>(terms[0].containers);
     return percent(std::min(std::max(bytes, kLow), high) - kLow, high - kLow);

@@ -14,12 +14,12 @@ struct LeastAllocated {
 
   static std::optional<Key> key(const Pod& pod) { return pod.padded; }
 
-  static std::uint8_t score(const Key& request, View<Capacity, PaddedUsage> node) {
-    const auto free = [](std::int64_t wanted, std::int64_t capacity, std::int64_t usage) {
-      const double left = static_cast<double>(capacity - usage) - static_cast<double>(wanted);
-      return static_cast<int>(100 * std::max(left, 0.0) / std::max(static_cast<double>(capacity), 1.0));
+  static std::uint8_t score(const Key& key, View<RealCapacity, PaddedUsage> node) {
+    const auto free = [](double wanted, double capacity, double usage) {
+      return static_cast<int>(100 * std::max(capacity - usage - wanted, 0.0) / std::max(capacity, 1.0));
     };
-    const Compute &capacity = node.get<Capacity>(), &usage = node.get<PaddedUsage>();
+    const RealCompute request = as_real(key);
+    const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<PaddedUsage>();
     const int sum = free(request.cpu, capacity.cpu, usage.cpu) + free(request.memory, capacity.memory, usage.memory);
     return std::min(capacity.cpu, capacity.memory) > 0 ? sum / 2 : sum;
   }

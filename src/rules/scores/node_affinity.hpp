@@ -23,7 +23,7 @@ struct PreferredNodes {
     return sum;
   }
 
-  static int normalise(int raw, Range range) { return percent(raw, std::max(range.high, 1)); }
+  static std::uint8_t normalise(double raw, RangeOf<double> range) { return percent(raw, std::max(range.high, 1.0)); }
 };
 
 }  // namespace ecache::kube

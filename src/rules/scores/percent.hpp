@@ -1,6 +1,8 @@
 // Rounding, in a form that vector instructions can compute.
 #pragma once
 
+#include <cmath>
+
 namespace ecache::kube {
 
 // 100 * part / whole, rounded down, for 0 <= part <= whole < 2^40. The half keeps the product further from every whole
@@ -9,6 +11,6 @@ inline int percent(double part, double whole) { return static_cast<int>((100 * p
 
 // To the nearest whole number and halves up, for a value from 0 to 2^31. Adding exactly a half would round up the
 // double just below one half, too.
-inline int rounded(double value) { return static_cast<int>(value + 0.49999999999999994); }
+inline double rounded(double value) { return std::trunc(value + 0.49999999999999994); }
 
 }  // namespace ecache::kube

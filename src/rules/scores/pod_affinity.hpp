@@ -41,11 +41,10 @@ struct PreferredPods {
 
   static int figure(const Term& term, const auto& /*totals*/) { return term.weight; }
   static double score(double weight, Place<int> node) { return node.labelled ? weight * node.sum : 0; }
-  // It is capped so that a range fits in an int, which takes ten million pairs of a term and a pod in one domain.
-  static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(std::min(std::max(sum, -1e9), 1e9)); }
+  static double raw(const Key& /*terms*/, double sum) { return sum; }
 
-  static int normalise(int raw, Range range) {
-    return static_cast<int>(100 * (static_cast<double>(raw - range.low) / std::max(range.high - range.low, 1)));
+  static std::uint8_t normalise(double raw, RangeOf<double> range) {
+    return static_cast<int>(100 * ((raw - range.low) / std::max(range.high - range.low, 1.0)));
   }
 };
 

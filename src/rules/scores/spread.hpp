@@ -54,10 +54,11 @@ struct EvenSpread {
     return node.labelled ? node.sum * line.slope + line.offset : 0;
   }
 
-  static int raw(const Key& /*terms*/, double sum) { return rounded(sum); }
+  static double raw(const Key& /*terms*/, double sum) { return rounded(sum); }
 
-  static int normalise(int raw, Range range) {
-    return range.high == 0 ? 100 : percent(range.high - (raw - range.low), range.high);
+  static std::uint8_t normalise(double raw, RangeOf<double> range) {
+    const double whole = std::max(range.high, 1.0);
+    return percent(whole - (raw - range.low), whole);
   }
 
  private:

@@ -20,7 +20,9 @@ struct FewestTaints {
     });
   }
 
-  static int normalise(int raw, Range range) { return 100 - percent(raw, std::max(range.high, 1)); }
+  static std::uint8_t normalise(double raw, RangeOf<double> range) {
+    return 100 - percent(raw, std::max(range.high, 1.0));
+  }
 };
 
 }  // namespace ecache::kube

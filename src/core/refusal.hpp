@@ -1,0 +1,48 @@
+// Why no node fits, and what could change that. It only reads, so several threads may do this with one ranking at once.
+//
+// Invariant: a node is reported under the first filter that refuses it, and under those that join that one.
+#pragma once
+
+#include <bit>
+#include <string>
+#include <vector>
+
+#include "core/ranking.hpp"
+
+namespace ecache::core {
+
+// Calls `visit` for each reason that is some node's first, with two sets: the nodes that its filter was asked about,
+// and those of them that do not have this reason.
+void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
+  NodeSet passed;
+  for (std::size_t b = 0; b < state.blocks(); ++b) passed.push_back(state.values<Present>().block(b));
+  NodeSet asked = passed;
+  for (const Filter& filter : ranking.feasible->filters) {
+    if (!filter.joins_previous) asked = passed;
+    Reasons found = filter.remove_refused(kAllReasons, passed);  // The next filter is asked only about those that are left.
+    NodeSet others = asked;
+    if (filter.joins_previous) found = filter.remove_refused(kAllReasons, others);
+    for (; found != 0; found &= found - 1) {
+      const int bit = std::countr_zero(found);
+      others = asked;
+      filter.remove_refused(Reasons{1} << bit, others);
+      visit(filter, filter.text(bit), asked, others);
+    }
+  }
+}
+
+// Why no node fits. Before one can, a node must join, or some node's first refusal must end. So `wake_hints` gets those
+// of the filters that refused first, and of no others (QUEUE-WAKE).
+inline Refusal refusal_of(const Ranking& ranking, const State& state, std::vector<WakeHint>* wake_hints = nullptr) {
+  Refusal refusal{.nodes = state.nodes};
+  const Filter* previous = nullptr;
+  each_reason(ranking, state, [&](const Filter& filter, std::string text, const NodeSet& asked, const NodeSet& others) {
+    refusal.reasons.push_back({filter.name, std::move(text), size_of(asked) - size_of(others)});
+    if (wake_hints != nullptr && &filter != previous) append(*wake_hints, filter.wake_hints());
+    previous = &filter;
+  });
+  if (wake_hints != nullptr) wake_hints->push_back({{read_of<Present>(kGrew)}});
+  return refusal;
+}
+
+}  // namespace ecache::core
