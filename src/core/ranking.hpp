@@ -93,9 +93,9 @@ class Feasible : public Combined<std::uint8_t> {
 
  private:
   bool combine(const Blocks& blocks, const State& state) override {
-    vectorised([&] {
+    vectorised([&, &present = state.values<Present>()] {
       for (const std::size_t b : blocks) {
-        Block<std::uint8_t> nodes = state.values<Present>().block(b);
+        Block<std::uint8_t> nodes = present.block(b);
         for (const Filter& filter : filters) filter.remove_refused(b, kAllReasons, nodes);
         store(b, nodes, state);
       }

@@ -41,9 +41,10 @@ namespace core {
 template <class Sync>
 class ECACHE_LOCKING(capability("mutex")) Mutex {
  public:
-  // Each lock is held for about a microsecond, and going to sleep on one costs ten, so it spins a little first.
+  // A lock is held for a few microseconds, and a sleep costs tens, so it spins for about that long first.
   void lock() ECACHE_LOCKING(acquire_capability()) ECACHE_LOCKING(no_thread_safety_analysis) {
-    for (int spins = 0; spins < 4000 && seems_held_.load(std::memory_order_relaxed);) ++spins;
+    int spins_left = std::is_same_v<Sync, StdSync> ? 20'000 : 0;  // A checker's threads take turns, and gain nothing.
+    while (spins_left > 0 && seems_held_.load(std::memory_order_relaxed)) --spins_left;
     mutex_.lock();
     seems_held_.store(true, std::memory_order_relaxed);
   }
