@@ -27,7 +27,7 @@ class Tally : public Table {
   Sparse sums;    // By the number of the domain. If each node is alone in its domain, as with host names, by node.
 
  private:
-  virtual std::int64_t count(const State& state, Slot node) const = 0;
+  virtual std::vector<std::int64_t> count(const State& state, const std::vector<Slot>& nodes) const = 0;
   // The nodes that have this topic. None, if the tally has no index.
   virtual const Sparse* indexed(const State& state, Topic topic) const = 0;
 
@@ -39,9 +39,12 @@ class Tally : public Table {
       for (const auto& [node, amount] : counts) add_to_sum(node, amount);
     }
 
-    for (const Slot node : nodes_to_count(state)) {
-      const std::int64_t now = state.present(node) ? count(state, node) : 0;
-      const std::int64_t difference = now - counts.get(node);
+    const std::vector<Slot> nodes = nodes_to_count(state);
+    const std::vector<std::int64_t> now = count(state, nodes);
+    if (revision_ == 0) counts.reserve(nodes.size());
+    for (std::size_t n = 0; n < nodes.size(); ++n) {
+      const Slot node = nodes[n];
+      const std::int64_t difference = now[n] - counts.get(node);
       evaluations_ += state.present(node) ? 1 : 0;
       if (difference == 0) continue;
       counts.add(node, difference);

@@ -70,7 +70,13 @@ struct TallyOf final : Keyed<Tally, Key> {
                        tables.template need<DomainsOf<typename Kind::Topology>>(own.second),
                        tables.template need<ResultsOf<Eligibility>>(Eligibility::key_in(own.first))) {}
 
-  std::int64_t count(const State& state, Slot at) const override { return count_on<Kind>(this->key.first, state, at); }
+  std::vector<std::int64_t> count(const State& state, const std::vector<Slot>& nodes) const override {
+    for (const Slot node : nodes) ViewOf<&Kind::count>(state, node).prefetch();
+    std::vector<std::int64_t> now;
+    now.reserve(nodes.size());
+    for (const Slot node : nodes) now.push_back(state.present(node) ? count_on<Kind>(this->key.first, state, node) : 0);
+    return now;
+  }
 
   const Sparse* indexed([[maybe_unused]] const State& state, [[maybe_unused]] Topic topic) const override {
     if constexpr (lists<Kind>("Index")) return &state.get<typename Kind::Index>(topic);

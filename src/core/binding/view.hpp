@@ -72,6 +72,8 @@ class View : Cell<FacetOf<Rs>>... {
     look_up<F>(kAnyTopic).for_each(visit);
   }
 
+  void prefetch() const { (prefetch_items(get<FacetOf<Rs>>()), ...); }
+
  private:
   template <class F>
   const StorageOf<F>& look_up(Topic topic) const {

@@ -31,6 +31,17 @@ auto vectorised(const auto& loops) {
 auto vectorised(const auto& loops) { return loops(); }
 #endif
 
+// Starts to load a list, or a pointer's list, from memory, so that the waits for several lists overlap.
+template <class T>
+void prefetch_items(const T& value) {
+  if constexpr (requires { requires std::ranges::contiguous_range<decltype(*value)>; }) {
+    if (value) prefetch_items(*value);
+  } else if constexpr (std::ranges::contiguous_range<T>) {
+    const auto bytes = std::as_bytes(std::span(value));
+    for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
+  }
+}
+
 // A bit for each of the first 64 stamps that is later than `since`.
 inline std::uint64_t newer_bits(std::span<const Revision> stamps, Revision since) {
   return vectorised([=, count = std::min<std::size_t>(stamps.size(), 64)] {
