@@ -25,9 +25,10 @@ template <class Profile, class Sync>
 class Cache {
   struct Entry;
   using EntryPtr = std::shared_ptr<Entry>;
+  using Owned = typename Sync::template var<std::unique_ptr<Table>>;
 
   struct Entry : Lru<Entry>::Hook {
-    typename Sync::template var<std::unique_ptr<Table>> table;
+    Owned table;
     const Table* address = nullptr;  // The same, for its type and key, which need no lease.
     std::size_t key_bytes = 0;       // All that its key keeps alive.
     std::vector<EntryPtr> inputs;    // With their inputs in turn, each after those that it needs.
@@ -135,13 +136,12 @@ class Cache {
       if (entry) return entry;
 
       Finder inputs{options, data, keep || (options.cache && data.kept.note_seen(hash))};
-      entry = std::make_shared<Entry>();
-      entry->table.write().reset(new T(key, inputs));
-      entry->address = entry->table.read().get();
-      entry->hash = hash;
-      entry->key_bytes = heap_bytes_of(key);
-      entry->inputs = std::move(inputs.found);
-      if (inputs.user_is_kept) data.kept.add(entry);
+      return inputs.enter(new T(key, inputs), hash, heap_bytes_of(key));
+    }
+
+    [[gnu::noinline]] EntryPtr enter(Table* table, std::size_t hash, std::size_t key_bytes) {
+      EntryPtr entry(new Entry{{hash}, Owned(std::unique_ptr<Table>(table)), table, key_bytes, std::move(found)});
+      if (user_is_kept) data.kept.add(entry);
       return entry;
     }
   };

@@ -17,7 +17,8 @@ bool keys_are_current(const Keys<Profile>& keys, const typename Profile::Pod& po
   return Keys<Profile>(pod, state) == keys;
 }
 
-// A node for a pod. With only a name, nothing about it has been checked yet.
+// A node for a pod. One that a ranking chose has its slot and that ranking's revision. One with only a name is the only
+// node that could take the pod. It counts as made at revision 0, so every check below is run (COMMIT-ONLY).
 struct Choice {
   std::string node;
   std::optional<Slot> slot{};

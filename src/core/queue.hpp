@@ -29,14 +29,11 @@ class Queue {
   struct Class;
   using Classes = std::map<Position, Class*>;  // Each at the position of its first pod.
 
-  struct Parked {
-    Class* of;
-    decltype(WakeHint::helps) helps;
-  };
+  using Parked = std::pair<Class*, WakeHint>;
 
   struct Class {
-    const ClassKey<Profile>* key;
-    Classes* queue = nullptr;  // None while it is parked or with a worker.
+    const ClassKey<Profile>* key;  // Under which classes_ has it.
+    Classes* queue = nullptr;      // None while it is parked or with a worker.
     std::set<Position> pods{};
     bool with_worker = false;
     std::uint64_t woken_in = 0;                               // The last pass in which an event woke it.
@@ -71,12 +68,14 @@ class Queue {
     for (const Change& change : backlog.changes) {
       if (!change.per_node) keyed_.each_hit(change, rekey);
       parked_.each_hit(change, [&](const Parked& parked) {
+        const auto& [of, hint] = parked;
         // Of a node that is absent, all that matters is that it left.
         const bool matters = !change.per_node || change.facet == read_of<Present>().facet ||
-                             (state.present(change.node) && parked.helps(state, change.node));
-        if (matters) activate(*parked.of, backlog.by_event);
+                             (state.present(change.node) && hint.helps(state, change.node));
+        if (matters) activate(*of, backlog.by_event);
       });
     }
+    // If changes were lost, any of them may have concerned anyone.
     for (std::uint32_t id = 0; backlog.changes_lost && id < pods_.size(); ++id) {
       if (pods_[id].watch) rekey(id);
       if (pods_[id].of != nullptr && !pods_[id].of->watches.empty()) activate(*pods_[id].of, true);
@@ -122,7 +121,7 @@ class Queue {
     if (!take_back(*attempt.of, std::move(refusal))) return;
     for (const WakeHint& hint : hints) {
       if (state.changed_since(failed_at, hint.reads)) return activate(*attempt.of, true);
-      attempt.of->watches.push_back(parked_.watch({attempt.of, hint.helps}, hint.reads));
+      attempt.of->watches.push_back(parked_.watch({attempt.of, hint}, hint.reads));
     }
   }
 

@@ -32,24 +32,26 @@ struct WakeHint {
 // A rule's table has a byte for each node if that is enough.
 using Values = std::variant<const PerNode<std::uint8_t>*, const PerNode<std::int64_t>*>;
 
-// One filter and one score, for one class. binding/ makes these from the rules.
+// A filter and a score, for one class. binding/ makes these from the rules.
 struct Filter {
   std::string_view name;
   bool joins_previous;
-  Values reasons;
-  std::function<std::string(int bit)> text;
-  std::function<std::vector<WakeHint>()> wake_hints;
+  Values reasons{};
+  std::function<std::string(int bit)> text{};
+  std::function<std::vector<WakeHint>()> wake_hints{};
 
   // Takes out of a block's `nodes` those that it refuses for one of `which` reasons. Returns the reasons that it found.
   Reasons remove_refused(std::size_t b, Reasons which, Block<std::uint8_t>& nodes) const {
     return std::visit([&](const auto* of) { return remove_with_reasons((*of)[b], which, nodes); }, reasons);
   }
+  // The same in every block.
   Reasons remove_refused(Reasons which, NodeSet& nodes) const {
     Reasons found = 0;
     for (std::size_t b = 0; b < nodes.size(); ++b) found |= remove_refused(b, which, nodes[b]);
     return found;
   }
 };
+
 struct Score {
   std::string_view name;
   int weight;
@@ -63,7 +65,7 @@ class Combined : public Table {
  public:
   PerNode<Value> values;
 
-  std::size_t bytes() const override { return 300 + bytes_of(values); }
+  std::size_t bytes() const override { return 500 + bytes_of(values); }  // With a guess at its other members.
 
  protected:
   // A block that comes out as it was is not stamped, so a change that makes no difference goes no further.

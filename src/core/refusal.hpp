@@ -19,7 +19,8 @@ void each_reason(const Ranking& ranking, const State& state, const auto& visit) 
   NodeSet asked = passed;
   for (const Filter& filter : ranking.feasible->filters) {
     if (!filter.joins_previous) asked = passed;
-    Reasons found = filter.remove_refused(kAllReasons, passed);  // The next filter is asked only about those that are left.
+    // The next filter is asked only about the nodes that are left.
+    Reasons found = filter.remove_refused(kAllReasons, passed);
     NodeSet others = asked;
     if (filter.joins_previous) found = filter.remove_refused(kAllReasons, others);
     for (; found != 0; found &= found - 1) {

@@ -24,7 +24,8 @@
 // * only_node(key)                   The name of a node, if it refuses all others; or else an empty string.
 // A score
 //   kWeight                          Its points, which are usually 0 to 100, are multiplied by this.
-// * normalise(raw, Range)            Makes points of a raw score, given the range among the feasible nodes.
+// * normalise(raw, Range)            Makes points of a raw score, given the range among the feasible nodes. If raw
+//                                    scores may not fit in an int, it takes a double and a RangeOf<double>.
 //
 // A local rule judges a node by that node. Its key() gives an optional Key, which is empty if the rule abstains.
 //   refuses(key, View)               For a filter: a bool, or a bit for each reason.
@@ -43,7 +44,7 @@
 //                                    for a score, feasible_domains().
 //   refuses(figure, Place)           For a filter.
 //   score(figure, Place)             For a score: a double, which is summed over the terms.
-//   raw(terms, sum)                  For a score: the integer that the sum stands for.
+//   raw(terms, sum)                  For a score: the whole number that the sum stands for.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
 // names them too, and the two must agree:

@@ -164,11 +164,8 @@ class Scheduler {
 
     const Lock lock(mutex_);
     Work& work = work_.write();
-    if (result.refusal) {
-      work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update_queue().state);
-    } else {
-      work.queue.requeue(attempt, result.placed());
-    }
+    if (result.refusal) work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update_queue().state);
+    if (!result.refusal) work.queue.requeue(attempt, result.placed());
     if (leaving) work.crew.wake_sleepers();
     return result;
   }

@@ -119,7 +119,7 @@ class Store {
     data.backlog.pods[attempt.position.pod] = {};
     result.node = choice.node;
     result.reservation = record.reservation;
-    if (!choice.slot) result.decided = state.tick;
+    if (!choice.slot) result.decided = state.tick;  // The checks above were the whole decision.
     result.committed = ++state.tick;
   }
 

@@ -30,16 +30,15 @@ class Table {
   // Returns how many evaluations it took.
   std::size_t catch_up(const State& state) {
     assert(revision_ <= state.revision);
-    evaluations_ = 0;
     redo(state);
     revision_ = state.revision;
-    return evaluations_;
+    return std::exchange(evaluations_, 0);
   }
 
   virtual std::size_t bytes() const = 0;
 
-  template <class T>
-  const T& add_input(const T& input) {
+  // While the table is being made. Returns the same.
+  const auto& add_input(const auto& input) {
     inputs_.push_back(&input);
     return input;
   }
@@ -81,7 +80,7 @@ class Table {
   Reads reads_;
   Revision revision_ = 0;  // A new table is true for the empty cluster.
   Stamps stamps_;
-  std::size_t evaluations_ = 0;
+  std::size_t evaluations_ = 0;  // redo() counts them here.
 
  private:
   // It looks at the inputs' reads and not at their contents, so it may be asked while another thread catches them up.
@@ -135,7 +134,7 @@ class Results : public Table {
     }
   }
 
-  // INV-OBJECT
+  // Each node watches the objects that its result came from, by their buckets (INV-OBJECT).
   std::vector<Slot> nodes_whose_objects_changed(const State& state) {
     std::vector<Slot> nodes;
     const auto take = [&](Slot node) {
@@ -150,8 +149,8 @@ class Results : public Table {
     return nodes;
   }
 
-  Watchers<Slot> looked_up_;  // The nodes whose results came from each object.
-  std::vector<Watchers<Slot>::Watch> watches_;
+  Watchers<Slot> looked_up_;
+  std::vector<Watchers<Slot>::Watch> watches_;  // By node.
 };
 
 }  // namespace ecache::core

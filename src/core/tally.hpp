@@ -27,6 +27,7 @@ class Tally : public Table {
   Sparse sums;    // By the number of the domain. If each node is alone in its domain, as with host names, by node.
 
  private:
+  // The count on each of the nodes, which is 0 if it is absent.
   virtual std::vector<std::int64_t> count(const State& state, const std::vector<Slot>& nodes) const = 0;
   // The nodes that have this topic. None, if the tally has no index.
   virtual const Sparse* indexed(const State& state, Topic topic) const = 0;

@@ -20,7 +20,7 @@ bool is_table(const Table& table, const typename T::Key& key) {
   return typeid(table) == typeid(T) && static_cast<const T&>(table).key == key;
 }
 
-// How a table stores a rule's results.
+// A ranking reads bytes or 64-bit integers. Raw scores that are still to be scaled keep a type of their own.
 template <class T>
 using Stored = std::conditional_t<kIsOneOf<T, bool, std::uint8_t>, std::uint8_t, std::int64_t>;
 template <class Rule>
@@ -84,6 +84,7 @@ struct TallyOf final : Keyed<Tally, Key> {
   }
 };
 
+// There is one for all classes.
 struct NameOrderOf final : Keyed<NameOrder, NoKey> {
   NameOrderOf(NoKey none, auto& /*tables*/) : Keyed(none) {}
 };

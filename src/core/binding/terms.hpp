@@ -26,6 +26,17 @@ struct Totals {
   }
 };
 
+// The sum over each node's domain. It is the same for every rule, so it is compiled once.
+template <class Count>
+[[gnu::noinline]] Block<Count> sums_in_block(const Tally& tally, const std::vector<Count>& by_domain, std::size_t b) {
+  return vectorised([&] {
+    Block<Count> sums{};
+    if (by_domain.empty()) tally.sums.copy_to(sums, b * kBlock);
+    look_up(by_domain, tally.domains.numbers[b], sums);
+    return sums;
+  });
+}
+
 template <class Rule, class Kind = typename Rule::Tally, class Count = ResultOf<Kind>>
 struct Terms {
   using Figure = decltype(Rule::figure(std::declval<typename Rule::Key>()[0], std::declval<Totals<Count>>()));
@@ -54,9 +65,7 @@ struct Terms {
     for (std::size_t t = 0; t < tallies.size(); ++t) {
       const Tally& tally = *tallies[t];
       const Figure figure = figures[t];
-      Block<Count> sum{};
-      if (sums[t].empty()) tally.sums.copy_to(sum, b * kBlock);
-      look_up(sums[t], tally.domains.numbers[b], sum);
+      const Block<Count> sum = sums_in_block(tally, sums[t], b);
       const Block<std::uint8_t> labelled = tally.domains.labelled[b], ineligible = tally.ineligible.values[b];
       if (size_of(labelled) == kBlock &&
           size_of(ineligible) == 0) {  // As in most blocks, and then it is twice as fast.

@@ -64,7 +64,7 @@ std::size_t bytes_of(const Vectors&... vectors) {
 
 void append(auto& items, const auto& more) { items.insert(items.end(), more.begin(), more.end()); }
 
-void append_if_new(auto& items, const auto& item) {
+[[gnu::noinline]] void append_if_new(auto& items, const auto& item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(item);
 }
 

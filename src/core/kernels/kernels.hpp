@@ -34,7 +34,7 @@ auto vectorised(const auto& loops) { return loops(); }
 // Starts to load a list, or a pointer's list, from memory, so that the waits for several lists overlap.
 template <class T>
 void prefetch_items(const T& value) {
-  if constexpr (requires { requires std::ranges::contiguous_range<decltype(*value)>; }) {
+  if constexpr (requires { value ? std::span(*value).size() : 0; }) {
     if (value) prefetch_items(*value);
   } else if constexpr (std::ranges::contiguous_range<T>) {
     const auto bytes = std::as_bytes(std::span(value));
@@ -42,7 +42,7 @@ void prefetch_items(const T& value) {
   }
 }
 
-// A bit for each of the first 64 stamps that is later than `since`.
+// A bit for each of the first 64 stamps that is later than `since`, which shows as the sign of their difference.
 inline std::uint64_t newer_bits(std::span<const Revision> stamps, Revision since) {
   return vectorised([=, count = std::min<std::size_t>(stamps.size(), 64)] {
     std::uint64_t newer = 0;
@@ -51,13 +51,15 @@ inline std::uint64_t newer_bits(std::span<const Revision> stamps, Revision since
   });
 }
 
+// Whether the block has only one value.
 template <class T>
 bool all_equal(const Block<T>& values) {
-  return std::accumulate(values.begin(), values.end(), T{0},
-                         [&](T bits, T value) { return bits | (value ^ values[0]); }) == 0;
+  T differs = 0;
+  for (const T value : values) differs |= value ^ values[0];
+  return differs == 0;
 }
 
-// Returns whether they differed.
+// Copies `block` over `kept`, and returns whether they differed.
 template <class T>
 bool overwrite(Block<T>& __restrict kept, const Block<T>& block) {
   T differs = 0;
@@ -86,18 +88,16 @@ inline std::size_t size_of(const NodeSet& set) {
   return std::accumulate(set.begin(), set.end(), 0UL, [](auto sum, const auto& block) { return sum + size_of(block); });
 }
 
-// Marks in `seen` the number of each node of the set, and empties it. Returns how many of those were not marked before.
-inline int mark_new(const Block<std::uint32_t>& numbers, Block<std::uint8_t>& set, std::vector<std::uint8_t>& seen) {
+// Marks in `seen` the number of each node of the set. Returns how many of those were not marked before.
+inline int mark_new(const Block<std::uint32_t>& numbers, const Block<std::uint8_t>& set, std::span<std::uint8_t> seen) {
   int marked = 0;
-  for (std::size_t i = 0; i < kBlock && size_of(set) > 0; ++i) {
-    while (set[i] == 0) ++i;
-    marked += 1 - std::exchange(seen[numbers[i]], 1);
-    // Most nodes of a block share a few numbers, so all those with this one are done at once.
-    for (std::size_t j = 0; j < kBlock; ++j) set[j] &= numbers[j] != numbers[i] ? 1 : 0;
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    if (set[i] > seen[numbers[i]]) marked += ++seen[numbers[i]];
   }
   return marked;
 }
 
+// The least range that covers both. If `other` is not a number, that is `one`.
 inline RangeOf<double> joined(RangeOf<double> one, RangeOf<double> other) {
   return {other.low < one.low ? other.low : one.low, other.high > one.high ? other.high : one.high};
 }
