@@ -3,8 +3,9 @@
 //
 // Invariants:
 // - A class is in exactly one place: the active queue, the queue for the next pass, with one worker, or parked.
-// - Every pod's keys, and every parked class's refusal, hold at the queue's revision. This is why no wake-up is lost:
-//   each change is either still ahead of the queue, and will meet the class's watch, or behind it, where park() looks.
+// - At the queue's revision, every pod has the keys of its class, and no node fits a parked class. This is why no
+//   wake-up is lost: each change is either still ahead of the queue, and will meet the class's watch, or behind it,
+//   where park() looks.
 //
 // Work goes in passes, so that events which keep waking an old, hopeless class cannot starve those behind it. In one
 // pass a class is tried when its turn comes, and once more if an event wakes it. A further wake-up waits for the next

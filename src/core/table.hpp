@@ -31,6 +31,7 @@ class Table {
   std::size_t catch_up(const State& state) {
     assert(revision_ <= state.revision);
     redo(state);
+    assert(std::ranges::none_of(inputs_, [&](const Table* input) { return input->is_stale(state); }));
     revision_ = state.revision;
     return std::exchange(evaluations_, 0);
   }
