@@ -71,9 +71,8 @@ class Cache {
     const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
     ranking = Finder{options_, data}.template find_or_make<RankingOf<Profile>>(key, repeats && options_.cache);
-    leased.reserve(ranking->inputs.size() + 1);
-    for (const EntryPtr& input : ranking->inputs) leased.push_back(input.get());
-    leased.push_back(ranking.get());
+    leased.assign(ranking->inputs.size() + 1, ranking.get());  // Its inputs, and then itself.
+    std::ranges::transform(ranking->inputs, leased.begin(), &EntryPtr::get);
     // Inputs come before their users in the list, so in this order each table is newer than all that need it.
     for (const Entry* entry : std::views::reverse(leased)) data.kept.touch(*entry);
 
@@ -109,16 +108,16 @@ class Cache {
     mutex_.signal();
   }
 
-  // A new table is given one of these, and asks it for each of its inputs.
+  // Each new table's constructor is given one of these, and asks it for each input. Those may be new in turn.
   struct Finder {
     const Options& options;
     Data& data;
-    bool user_is_kept = false;
+    bool table_is_kept = false;
     std::vector<EntryPtr> found{};
 
     template <class T>
     const T& need(const typename T::Key& key, bool always_keep = false) {
-      const EntryPtr entry = find_or_make<T>(key, always_keep || user_is_kept);
+      const EntryPtr entry = find_or_make<T>(key, always_keep || table_is_kept);
       for (const EntryPtr& input : entry->inputs) append_if_new(found, input);
       append_if_new(found, entry);
       return static_cast<const T&>(*entry->address);
@@ -135,13 +134,15 @@ class Cache {
       if (std::is_base_of_v<Ranking, T>) ++(entry ? data.stats.hits : data.stats.classes);
       if (entry) return entry;
 
-      Finder inputs{options, data, keep || (options.cache && data.kept.note_seen(hash))};
-      return inputs.enter(new T(key, inputs), hash, heap_bytes_of(key));
+      keep = keep || (options.cache && data.kept.note_seen(hash));
+      Finder its_own{options, data, keep};
+      return its_own.enter(new T(key, its_own), hash, heap_bytes_of(key));
     }
 
+    // Makes an entry of the table that this has found the inputs of.
     [[gnu::noinline]] EntryPtr enter(Table* table, std::size_t hash, std::size_t key_bytes) {
       EntryPtr entry(new Entry{{hash}, Owned(std::unique_ptr<Table>(table)), table, key_bytes, std::move(found)});
-      if (user_is_kept) data.kept.add(entry);
+      if (table_is_kept) data.kept.add(entry);
       return entry;
     }
   };

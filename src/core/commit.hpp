@@ -18,7 +18,8 @@ bool keys_are_current(const Keys<Profile>& keys, const typename Profile::Pod& po
 }
 
 // A node for a pod. One that a ranking chose has its slot and that ranking's revision. One with only a name is the only
-// node that could take the pod. It counts as made at revision 0, so every check below is run (COMMIT-ONLY).
+// node that could take the pod. It counts as made at revision 0, so every local filter is run on it, and any tally
+// filter rejects it. A pod that has such a filter is ranked like any other (COMMIT-ONLY).
 struct Choice {
   std::string node;
   std::optional<Slot> slot{};

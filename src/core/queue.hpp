@@ -68,6 +68,7 @@ class Queue {
     };
     for (const Change& change : backlog.changes) {
       if (!change.per_node) keyed_.each_hit(change, rekey);
+      // activate() ends all of a class's watches, and each_hit() skips those that have ended, so none wakes twice.
       parked_.each_hit(change, [&](const Parked& parked) {
         const auto& [of, hint] = parked;
         // Of a node that is absent, all that matters is that it left.

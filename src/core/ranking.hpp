@@ -23,7 +23,9 @@ using Reasons = std::uint64_t;  // A bit for each reason that a filter has to re
 inline constexpr Reasons kAllReasons = ~Reasons{0};
 
 // What could end a refusal: a change that hits one of `reads`. If that is a change to a node, `helps` then looks at the
-// node, and says whether it really could (QUEUE-WAKE).
+// node, and says whether it really could (QUEUE-WAKE): a local filter now passes it, or a tally's count there is new.
+// It asks only the filter that gave the hint. If it asked the others too, one of them could keep the class parked, and
+// nothing would be watching for that refusal to end. So a class may still be woken in vain.
 struct WakeHint {
   Reads reads;
   std::function<bool(const State&, Slot)> helps = [](const State& /*state*/, Slot /*node*/) { return true; };

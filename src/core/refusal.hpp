@@ -12,7 +12,8 @@
 namespace ecache::core {
 
 // Calls `visit` for each reason that is some node's first, with two sets: the nodes that its filter was asked about,
-// and those of them that do not have this reason.
+// and those of them that do not have this reason. Say that a taint refuses node a, and b and c both lack CPU. Then the
+// calls are (taint, asked {a, b, c}, others {b, c}) and (CPU, asked {b, c}, others {}).
 void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
   NodeSet passed;
   for (std::size_t b = 0; b < state.blocks(); ++b) passed.push_back(state.values<Present>().block(b));
@@ -22,6 +23,7 @@ void each_reason(const Ranking& ranking, const State& state, const auto& visit) 
     // The next filter is asked only about the nodes that are left.
     Reasons found = filter.remove_refused(kAllReasons, passed);
     NodeSet others = asked;
+    // One that joins the filter before it may have further reasons, on the nodes that that one has taken out.
     if (filter.joins_previous) found = filter.remove_refused(kAllReasons, others);
     for (; found != 0; found &= found - 1) {
       const int bit = std::countr_zero(found);

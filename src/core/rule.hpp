@@ -4,8 +4,8 @@
 // pods with equal keys get equal answers, and a pod's class is the list of all its rules' keys (PROMISE-KEYS).
 //
 // A function reads the cluster through a View<Facets...>, which shows it those facets and no others. So the type of
-// that parameter is the rule's declaration of what it reads (PROMISE-READS). All members are static, and all are pure.
-// Below, * marks the optional ones.
+// that parameter is the rule's declaration of what it reads (PROMISE-READS). Besides the profile's facets there is the
+// node's Name. All members are static, and all are pure. Below, * marks the optional ones.
 //
 // A profile
 //   Pod, Facets, Filters, Scores     A type derived from PodBase, and three Lists.
@@ -21,7 +21,8 @@
 // * kJoinsPrevious                   It also reports on the nodes that the filter before it refused.
 // * Narrow                           A List of Grew<F> and Shrank<F>, for a tally rule, which has no View for them.
 // * narrows(key)                     Whether Narrow is true of this key, if it is not of all.
-// * only_node(key)                   The name of a node, if it refuses all others; or else an empty string.
+// * only_node(key)                   The name of a node, if it refuses all others; or else an empty string. It spares
+//                                    the ranking of a pod that has no tally filter. refuses() still decides.
 // A score
 //   kWeight                          Its points, which are usually 0 to 100, are multiplied by this.
 // * normalise(raw, Range)            Makes points of a raw score, given the range among the feasible nodes. If raw
@@ -34,16 +35,17 @@
 //
 // A tally rule judges a node by sums over its domains. Its Key is a vector of terms, one for each sum, and it abstains
 // with none. A term is a struct with a Tally::Key named `tally`, a Topology::Key named `topology`, and whatever else.
+// Like any key it has == and a hash. spec/manual/library.md has a whole filter, and rules/scores/ a score.
 //   Tally                            A type with Key, Topology, and count(key, View of node facets): an int or int64.
-//   Tally::Topology                  A type with Key, and domain(key, View of node facets).
+//   Tally::Topology                  A type with Key, and domain(key, View of node facets): a Domain.
 // * Tally::topics(key)               As above.
 // * Tally::Eligibility               Which nodes not to count: a type with Key, key_in(tally key), refuses(key, View).
 // * Tally::Index                     An IndexFacet. Outside the nodes that it has for those topics, every count is 0.
-//   figure(term, totals)             All that the term needs to judge a node: its own limit plus totals.least(), say.
-//                                    `totals` also has nodes(), domains(), occupied_domains(), all_terms_empty() and,
-//                                    for a score, feasible_domains().
-//   refuses(figure, Place)           For a filter.
-//   score(figure, Place)             For a score: a double, which is summed over the terms.
+//   figure(term, totals)             All that the term needs to judge a node: its own limit plus totals.least(), say,
+//                                    or NoKey if nothing. `totals` is a `const auto&`. It also has nodes(), domains(),
+//                                    occupied_domains(), all_terms_empty() and, for a score, feasible_domains().
+//   refuses(figure, Place<Count>)    For a filter. Count is the type that count() returns.
+//   score(figure, Place<Count>)      For a score: a double, which is summed over the terms.
 //   raw(terms, sum)                  For a score: the whole number that the sum stands for.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore

@@ -139,7 +139,7 @@ class Scheduler {
     Result result{.pod = attempt.pod};
     // If only one node could take the pod, there is nothing to rank, and the commit's own checks decide (COMMIT-ONLY).
     const std::string& only_node = attempt.key.keys->only_node;
-    if (!only_node.empty()) store_.commit(attempt, {only_node}, result);
+    if (!only_node.empty()) store_.commit(attempt, core::Choice{.node = only_node}, result);
     if (result.placed()) return result;
 
     core::Choice choice;
@@ -164,7 +164,11 @@ class Scheduler {
 
     const Lock lock(mutex_);
     Work& work = work_.write();
-    if (result.refusal) work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update_queue().state);
+    if (result.refusal) {
+      // No change may pass through the queue between park()'s look at the stamps and the start of the watch.
+      const auto update = update_queue();
+      work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update.state);
+    }
     if (!result.refusal) work.queue.requeue(attempt, result.placed());
     if (leaving) work.crew.wake_sleepers();
     return result;

@@ -40,7 +40,8 @@ class State {
     return read.per_node && read.topic != kAnyTopic ? of.by_topic[bucket_of(read.topic)] : of.blocks;
   }
 
-  // It may say yes when the topic and the direction were those of two different changes, but never a wrong no.
+  // Whether any read's facet has moved in its direction, and has changed on its topic. Those may have been two
+  // different changes, so it may say yes when it need not. It never says a wrong no.
   bool changed_since(Revision since, const Reads& reads) const {
     return std::ranges::any_of(reads, [&](const Read& read) {
       return facet(read).moved[read.direction] > since && stamps(read).latest() > since;

@@ -77,7 +77,8 @@ class Store {
       if (record.pod && *record.pod == *pod) return;
       if (record.pod && record.pod->uid != pod->uid) replace(data, edit, id, nullptr, "");
       if (!record.pod) record.arrived = edit.state().tick;
-      replace(data, edit, id, pod, pod->node.empty() && record.assumed() ? record.node : pod->node);
+      const bool stays_assumed = pod->node.empty() && record.assumed();
+      replace(data, edit, id, pod, stays_assumed ? record.node : pod->node);
     });
   }
 
@@ -111,7 +112,7 @@ class Store {
     if (!accepted) return;
 
     State& state = Snapshot<Sync>::edit(data.state);
-    data.backlog.changes.reserve(32);
+    data.backlog.changes.reserve(32);  // Enough for most pods, so that the list is allocated once.
     Edit edit(state, data.slots, data.backlog.changes);
     if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
     Profile::move(edit, *node, PodPtr<Profile>(), record.pod);
@@ -130,8 +131,7 @@ class Store {
 
   Update take_update() {
     const Lock<Sync> lock(mutex);
-    Data& data = data_.write();
-    return {std::exchange(data.backlog, {}), {data.state, mutex}, mutex.signals()};
+    return {std::exchange(data_.write().backlog, {}), {data_.read().state, mutex}, mutex.signals()};
   }
 
   Mutex<Sync> mutex;  // The writers' lock. It comes last in the lock order, and nothing scans the nodes under it.

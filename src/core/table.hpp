@@ -112,7 +112,7 @@ class Results : public Table {
 
   void redo(const State& state) override {
     values.resize(state.blocks());
-    // Far behind, it would take longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
+    // After some thirty bindings, it takes longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
     const bool far_behind = state.revision - revision_ > 256;
     const bool looks_up = !std::ranges::all_of(reads_, &Read::per_node);
     if (!looks_up && (revision_ == 0 || (far_behind && in_vectors()))) {

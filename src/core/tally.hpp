@@ -27,7 +27,7 @@ class Tally : public Table {
   Sparse sums;    // By the number of the domain. If each node is alone in its domain, as with host names, by node.
 
  private:
-  // The count on each of the nodes, which is 0 if it is absent.
+  // The count on each of the nodes.
   virtual std::vector<std::int64_t> count(const State& state, const std::vector<Slot>& nodes) const = 0;
   // The nodes that have this topic. None, if the tally has no index.
   virtual const Sparse* indexed(const State& state, Topic topic) const = 0;
@@ -42,11 +42,10 @@ class Tally : public Table {
 
     const std::vector<Slot> nodes = nodes_to_count(state);
     const std::vector<std::int64_t> now = count(state, nodes);
-    if (revision_ == 0) counts.reserve(nodes.size());
+    evaluations_ = nodes.size();
     for (std::size_t n = 0; n < nodes.size(); ++n) {
       const Slot node = nodes[n];
       const std::int64_t difference = now[n] - counts.get(node);
-      evaluations_ += state.present(node) ? 1 : 0;
       if (difference == 0) continue;
       counts.add(node, difference);
       add_to_sum(node, difference);
@@ -64,15 +63,15 @@ class Tally : public Table {
       if (read.topic != kAnyTopic) sets.push_back(indexed(state, read.topic));
     }
     if (sets.empty() || sets[0] == nullptr) return stale_nodes(state);
+    if (revision_ == 0) return union_of(sets);
     std::vector<Slot> nodes;
-    if (revision_ == 0) {
-      for (const Sparse* set : sets) std::ranges::transform(*set, std::back_inserter(nodes), &SparseEntry::at);
-      return nodes;
+    for (const Read& read : reads_) {
+      // To join or leave changes no count. An absent node is in no domain, and so adds to no sum.
+      if (read.facet != read_of<Present>().facet) state.append_changed(read, revision_, nodes);
     }
     sets.push_back(&counts);  // A node that has left the index must be counted once more.
-    for (const Slot node : stale_nodes(state)) {
-      if (std::ranges::any_of(sets, [&](const Sparse* set) { return set->get(node) != 0; })) nodes.push_back(node);
-    }
+    std::erase_if(nodes, [&](Slot at) { return std::ranges::none_of(sets, [&](auto* set) { return set->get(at); }); });
+    sort_unique(nodes);
     return nodes;
   }
 

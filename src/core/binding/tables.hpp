@@ -74,7 +74,7 @@ struct TallyOf final : Keyed<Tally, Key> {
     for (const Slot node : nodes) ViewOf<&Kind::count>(state, node).prefetch();
     std::vector<std::int64_t> now;
     now.reserve(nodes.size());
-    for (const Slot node : nodes) now.push_back(state.present(node) ? count_on<Kind>(this->key.first, state, node) : 0);
+    for (const Slot node : nodes) now.push_back(count_on<Kind>(this->key.first, state, node));
     return now;
   }
 

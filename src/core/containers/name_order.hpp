@@ -22,13 +22,17 @@ class NameOrder : public Table {
     const auto name = [&](Slot node) -> const std::string& { return state.get<Name>(node); };
     const std::vector<Slot> changed = stale_nodes(state);
     const bool few = changed.size() <= kBlock;
-    std::erase_if(nodes, [&](Slot node) { return std::ranges::binary_search(changed, node); });
+    constexpr Slot kGone = ~Slot{0};
+    ranks.resize(state.blocks());
+    for (const Slot node : changed) {
+      if (ranks(node) < nodes.size() && nodes[ranks(node)] == node) nodes[ranks(node)] = kGone;
+    }
+    std::erase(nodes, kGone);
     for (const Slot node : changed) {
       const auto place = few ? std::ranges::lower_bound(nodes, name(node), {}, name) : nodes.end();
       if (state.present(node)) nodes.insert(place, node);
     }
     if (!few && !std::ranges::is_sorted(nodes, {}, name)) std::ranges::sort(nodes, {}, name);
-    ranks.resize(state.blocks());
     for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) ranks(nodes[rank]) = rank;
     stamps_.stamp_all(state.blocks(), state.revision);
   }

@@ -46,4 +46,12 @@ struct Sparse : std::vector<SparseEntry> {
   }
 };
 
+// The places at which any of them is not 0, in rising order.
+inline std::vector<std::uint32_t> union_of(const std::vector<const Sparse*>& sets) {
+  std::vector<std::uint32_t> places;
+  for (const Sparse* set : sets) std::ranges::transform(*set, std::back_inserter(places), &SparseEntry::at);
+  if (sets.size() > 1) sort_unique(places);
+  return places;
+}
+
 }  // namespace ecache::core

@@ -27,7 +27,8 @@ class Watchers {
     return watch;
   }
 
-  // Calls `visit` for each read that the change hits. It may end watches, and must not start any.
+  // Calls `visit` for each read that the change hits. It may end watches, which are then not visited, and must not
+  // start any.
   void each_hit(const Read& change, const auto& visit) {
     if (listed_ == 0) return;
     for (const Direction direction : {kGrew, kShrank, kChanged}) {
