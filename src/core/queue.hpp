@@ -172,6 +172,7 @@ class Queue {
     member = {std::move(pod), to, {}, keyed_.watch(id, objects_)};
     if (to != nullptr) edit_pods(*to, [&](auto& pods) { member.place = pods.insert(pods.end(), member.position); });
     if (from != nullptr) close_if_empty(*from);
+    pod_count_ += (to != nullptr ? 1 : 0) - (from != nullptr ? 1 : 0);
   }
 
   // Notes in objects_ what the pod's keys were made from.
@@ -186,11 +187,12 @@ class Queue {
 
   // Changes a class's pods, and keeps it at the position of the first.
   void edit_pods(Class& of, const auto& change) {
-    if (of.queue != nullptr && !of.pods.empty()) of.queue->erase(*of.pods.begin());
-    pod_count_ -= of.pods.size();
+    const auto first = [&] { return of.pods.empty() ? std::nullopt : std::optional(*of.pods.begin()); };
+    const std::optional<Position> before = first();
     change(of.pods);
-    pod_count_ += of.pods.size();
-    if (of.queue != nullptr && !of.pods.empty()) of.queue->emplace(*of.pods.begin(), &of);
+    if (of.queue == nullptr || first() == before) return;
+    if (before) of.queue->erase(*before);
+    if (!of.pods.empty()) of.queue->emplace_hint(of.queue->end(), *of.pods.begin(), &of);
   }
 
   bool close_if_empty(Class& of) {

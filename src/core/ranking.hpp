@@ -91,11 +91,9 @@ class Combined : public Table {
 };
 
 // 1 for each node that no filter refuses.
-class Feasible : public Combined<std::uint8_t> {
- public:
+struct Feasible : Combined<std::uint8_t> {
   std::vector<Filter> filters;  // Those that do not abstain, in the profile's order.
 
- private:
   bool combine(const Blocks& blocks, const State& state) override {
     vectorised([&, &present = state.values<Present>()] {
       for (const std::size_t b : blocks) {
