@@ -95,54 +95,72 @@ RC_GTEST_PROP(Containers, MapWithOneHashForAllKeys, ()) {
 }
 
 RC_GTEST_PROP(Containers, Sparse, ()) {
-  std::array<Sparse, 2> sparse;
-  std::array<std::array<std::int64_t, kNodes>, 2> plain{};
+  Sparse sparse;
+  std::array<std::int64_t, kNodes> plain{};
   for (int steps = pick(200); steps > 0; --steps) {
-    const int which = pick(2), place = pick(kNodes);
-    const auto amount = one_of<std::int64_t>({1, -1, 0, -plain[which][place], std::int64_t{1} << 40U});
-    sparse[which].add(place, amount);
-    plain[which][place] += amount;
+    const int place = pick(kNodes);
+    const auto amount = one_of<std::int64_t>({1, -1, 0, -plain[place], std::int64_t{1} << 40U});
+    sparse.add(place, amount);
+    plain[place] += amount;
   }
-  std::vector<std::uint32_t> in_first, in_either;
+  std::vector<SparseEntry> entries;
   for (std::uint32_t place = 0; place < kNodes; ++place) {
-    RC_ASSERT(sparse[0].get(place) == plain[0][place]);
-    if (plain[0][place] != 0) in_first.push_back(place);
-    if (plain[0][place] != 0 || plain[1][place] != 0) in_either.push_back(place);
+    RC_ASSERT(sparse.get(place) == plain[place]);
+    RC_ASSERT(sparse.before(place) == entries.size());
+    if (plain[place] != 0) entries.push_back({place, plain[place]});
   }
-  RC_ASSERT(sparse[0].size() == in_first.size());
-  RC_ASSERT(union_of({sparse.data()}) == in_first);
-  RC_ASSERT(union_of({sparse.data(), &sparse[1]}) == in_either);
+  RC_ASSERT(std::ranges::equal(sparse, entries));
 
   const std::size_t first = pick(kBlocks) * kBlock;
   Block<std::int64_t> block{};
-  vectorised([&] { sparse[0].copy_to(block, first); });
-  RC_ASSERT(std::ranges::equal(block, std::span(plain[0]).subspan(first, kBlock)));
+  vectorised([&] { sparse.copy_to(block, first); });
+  RC_ASSERT(std::ranges::equal(block, std::span(plain).subspan(first, kBlock)));
 }
 
+RC_GTEST_PROP(Containers, UnionOfSparse, ()) {
+  std::vector<Sparse> sets(pick(4));
+  std::vector<const Sparse*> addresses;
+  std::set<std::uint32_t> plain;
+  for (Sparse& set : sets) {
+    addresses.push_back(&set);
+    for (int steps = pick(20); steps > 0; --steps) {
+      const std::uint32_t place = pick(kNodes);
+      set.add(place, 1);
+      plain.insert(place);
+    }
+  }
+  RC_ASSERT(std::ranges::equal(union_of(addresses), plain));
+}
+
+// Stamps are searched 64 at a time, and several places may be stamped at one revision.
 RC_GTEST_PROP(Containers, StampsAndTheirCopies, ()) {
-  std::array<std::pair<Stamps, std::array<Revision, 6>>, 2> copies{};
-  const Revision last = pick(20);
-  for (Revision now = 1; now <= last; ++now) {
+  const int places = one_of({2, 6, 150});
+  std::array<std::pair<Stamps, std::vector<Revision>>, 2> copies;
+  for (auto& [stamps, plain] : copies) plain.resize(places);
+  Revision now = 1;
+  for (int steps = pick(20); steps > 0; --steps) {
     auto& [stamps, plain] = copies[pick(2)];
+    now += one_of({1, 1, 0});
     if (pick(6) == 5) {
-      stamps.stamp_all(plain.size(), now);
-      plain.fill(now);
+      stamps.stamp_all(places, now);
+      std::ranges::fill(plain, now);
     } else {
-      const std::size_t block = pick(plain.size());
-      stamps.stamp(block, now);
-      plain[block] = now;
+      const std::size_t place = pick(places);
+      stamps.stamp(place, now);
+      plain[place] = now;
     }
     if (pick(4) == 3) copies[1] = copies[0];
   }
-  const Revision since = pick(last + 1);
   for (const auto& [stamps, plain] : copies) {
-    Blocks newer, plain_newer;
-    stamps.each_newer(since, [&](std::size_t block) { newer.push_back(block); });
-    for (std::size_t block = 0; block < plain.size(); ++block) {
-      if (plain[block] > since) plain_newer.push_back(block);
-    }
-    RC_ASSERT(newer == plain_newer);
     RC_ASSERT(stamps.latest() == std::ranges::max(plain));
+    for (Revision since = 0; since <= now; ++since) {
+      Blocks newer, plain_newer;
+      stamps.each_newer(since, [&](std::size_t place) { newer.push_back(place); });
+      for (std::size_t place = 0; place < plain.size(); ++place) {
+        if (plain[place] > since) plain_newer.push_back(place);
+      }
+      RC_ASSERT(newer == plain_newer);
+    }
   }
 }
 
@@ -170,45 +188,12 @@ RC_GTEST_PROP(Containers, Ids, ()) {
   }
 }
 
-RC_GTEST_PROP(Containers, Groups, ()) {
-  Groups groups;
-  std::vector<std::optional<std::string>> plain(kNodes);
-  for (Slot node = 0; node < kNodes; ++node) groups.move(node, std::nullopt);
-  const int names = one_of({1, 4, 200, 1'000'000'000});
-  for (int steps = pick(2 * kNodes); steps > 0; --steps) {
-    const Slot node = pick(kNodes);
-    plain[node] = pick(5) == 0 ? std::nullopt : std::optional(std::to_string(pick(names)));
-    groups.move(node, plain[node]);
-  }
-
-  NodeSet set(kBlocks), refused(kBlocks);
-  std::map<std::string, std::uint32_t> number_of;
-  std::set<std::uint32_t> numbers;
-  std::set<std::string> among;
-  std::size_t members = 0;
-  for (Slot node = 0; node < kNodes; ++node) {
-    set(node) = pick(2);
-    refused(node) = one_of({0, 0, 1, 2});
-    const std::uint32_t number = groups.numbers(node);
-    RC_ASSERT((number != 0) == plain[node].has_value());
-    if (!plain[node]) continue;
-    ++members;
-    numbers.insert(number);
-    RC_ASSERT(number < groups.limit());
-    RC_ASSERT(number_of.emplace(*plain[node], number).first->second == number);
-    if (set(node) == 1 && refused(node) == 0) among.insert(*plain[node]);
-  }
-  RC_ASSERT(numbers.size() == number_of.size());
-  RC_ASSERT(groups.limit() <= kNodes + std::size_t{1});
-  RC_ASSERT(groups.each_alone() == (members == numbers.size()));
-  RC_ASSERT(groups.count_among(set, refused) == std::ssize(among));
-}
+struct Item : Lru<Item>::Hook {
+  int key;
+};
 
 RC_GTEST_PROP(Containers, Lru, ()) {
-  Lru lru;
-  struct Item : Lru::Item {
-    int key;
-  };
+  Lru<Item> lru;
   std::array<std::shared_ptr<Item>, 8> items;
   std::array<std::size_t, 8> bytes{};
   std::vector<int> plain;  // The keys that are kept, oldest first.
@@ -235,7 +220,7 @@ RC_GTEST_PROP(Containers, Lru, ()) {
     std::size_t sum = 0;
     for (int each = 0; each < std::ssize(items); ++each) {
       const bool is_kept = std::ranges::count(plain, each) > 0;
-      const auto found = lru.find<Item>(hash(each), [&](const Item& item) { return item.key == each; });
+      const auto found = lru.find(hash(each), [&](const Item& item) { return item.key == each; });
       RC_ASSERT(found.get() == (is_kept ? items[each].get() : nullptr));
       sum += is_kept ? bytes[each] : 0;
     }
@@ -245,7 +230,7 @@ RC_GTEST_PROP(Containers, Lru, ()) {
 
 // It may forget a hash, and must not make one up.
 RC_GTEST_PROP(Containers, LruNotesWhatItHasSeen, ()) {
-  Lru lru;
+  Lru<Item> lru;
   std::set<std::size_t> plain;
   for (int steps = pick(50); steps > 0; --steps) {
     const std::size_t hash = (std::size_t(1 + pick(9)) << 42U) + pick(3);
@@ -267,6 +252,7 @@ bool hits(const Read& change, const Read& read) {
 
 RC_GTEST_PROP(Containers, Watchers, ()) {
   Watchers<Slot> watchers;
+  std::array<Watchers<Slot>::Watch, 6> watches;
   std::array<Reads, 6> plain;
   for (int steps = pick(100); steps > 0; --steps) {
     const Slot who = pick(plain.size());
@@ -274,20 +260,23 @@ RC_GTEST_PROP(Containers, Watchers, ()) {
     if (step < 9) {
       plain[who].resize(pick(4));
       std::ranges::generate(plain[who], any_read);
-      watchers.watch(who, plain[who]);
+      watches[who] = watchers.watch(who, plain[who]);
     } else if (step < 11) {
       plain[who].clear();
-      watchers.unwatch(who);
+      watches[who].reset();
     } else {
-      const bool all = step == 15;
+      // A watch that is ended by its first visit gets no second.
+      const bool ends = pick(2) == 1;
       const Read change = any_read();
       std::vector<Slot> hit, plain_hit;
-      if (all) watchers.take_all(hit);
-      if (!all) watchers.take(change, hit);
+      watchers.each_hit(change, [&](Slot each) {
+        hit.push_back(each);
+        if (ends) watches[each].reset();
+      });
       for (Slot each = 0; each < plain.size(); ++each) {
-        if (std::ranges::none_of(plain[each], [&](const Read& read) { return all || hits(change, read); })) continue;
-        plain_hit.push_back(each);
-        plain[each].clear();
+        const auto count = std::ranges::count_if(plain[each], [&](const Read& read) { return hits(change, read); });
+        plain_hit.insert(plain_hit.end(), ends && count > 0 ? 1 : count, each);
+        if (ends && count > 0) plain[each].clear();
       }
       std::ranges::sort(hit);
       RC_ASSERT(hit == plain_hit);
@@ -295,38 +284,69 @@ RC_GTEST_PROP(Containers, Watchers, ()) {
   }
 }
 
-struct Zone : NodeFacet<int> {};
+// PROMISE-BOUNDED
+TEST(Containers, WatchersDropEndedWatchesThatNoChangeVisits) {
+  Watchers<Slot> watchers;
+  Watchers<Slot>::Watch watch;
+  for (Topic topic = 1; topic <= 10'000; ++topic) watch = watchers.watch(0, {{0, true, kChanged, topic}});
+  EXPECT_LT(watchers.bytes(), 10'000U);
+}
 
-constexpr std::array<Domain, 4> kDomainByZone{{{}, {"a"}, {"b"}, {"b", false}}};
+// A node with no zone is in no domain. One whose zone starts with "?" is in a domain, and lacks its label.
+struct Zone : NodeFacet<std::string> {};
 
 struct Zones : Domains {
   Zones() : Domains({read_of<Zone>()}) {}
-  Domain domain_of(const State& now, Slot node) const override { return kDomainByZone.at(now.get<Zone>(node)); }
+  Domain domain_of(const State& now, Slot node) const override {
+    const std::string_view zone = now.get<Zone>(node);
+    if (zone.empty()) return {};
+    return {zone.substr(1), zone[0] != '?'};
+  }
 };
+
+void check_domains(const Zones& domains, const State& state) {
+  NodeSet set(state.blocks()), refused(state.blocks());
+  std::map<std::string_view, std::uint32_t> number_of;
+  std::set<std::uint32_t> numbers;
+  std::set<std::string_view> among;
+  std::size_t members = 0;
+  for (Slot node = 0; node < state.slots; ++node) {
+    set(node) = pick(2);
+    refused(node) = one_of({0, 0, 1, 2});
+    const Domain plain = state.present(node) ? domains.domain_of(state, node) : Domain{};
+    const std::uint32_t number = domains.numbers(node);
+    RC_ASSERT((number != 0) == plain.name.has_value());
+    RC_ASSERT((domains.members(node) == 1) == plain.name.has_value());
+    RC_ASSERT((domains.labelled(node) == 1) == (plain.name && plain.labelled));
+    if (!plain.name) continue;
+    ++members;
+    numbers.insert(number);
+    RC_ASSERT(number < domains.limit());
+    RC_ASSERT(number_of.emplace(*plain.name, number).first->second == number);
+    if (set(node) == 1 && refused(node) == 0) among.insert(*plain.name);
+  }
+  RC_ASSERT(numbers.size() == number_of.size());
+  RC_ASSERT(domains.limit() <= kNodes + std::size_t{1});
+  RC_ASSERT(domains.each_alone() == (members == numbers.size()));
+  RC_ASSERT(domains.count_among(set, refused) == std::ssize(among));
+}
 
 RC_GTEST_PROP(Containers, Domains, ()) {
   State state;
   Ids slots;
   Zones domains;
+  const int names = one_of({1, 4, 200, 1'000'000'000});
   for (int rounds = pick(6); rounds > 0; --rounds) {
     for (int events = one_of({1, kNodes}); events > 0; --events) {
       std::vector<Change> changes;
       Editor<List<Zone>> edit(state, slots, changes);
       const Slot node = edit.slot(std::to_string(pick(kNodes)));
       edit.set_present(node, pick(4) < 3);
-      edit.set<Zone>(node, pick(kDomainByZone.size()));
+      const std::string zone = one_of({"=", "=", "?"}) + std::to_string(pick(names));
+      edit.set<Zone>(node, pick(5) == 0 ? "" : zone);
     }
     domains.catch_up(state);
-    std::map<std::optional<std::string_view>, std::uint32_t> number_of{{std::nullopt, 0}};
-    std::set<std::uint32_t> numbers{0};
-    for (Slot node = 0; node < state.slots; ++node) {
-      const Domain plain = state.present(node) ? domains.domain_of(state, node) : Domain{};
-      const std::uint32_t number = domains.groups.numbers(node);
-      numbers.insert(number);
-      RC_ASSERT(number_of.emplace(plain.name, number).first->second == number);
-      RC_ASSERT((domains.labelled(node) == 1) == (plain.name && plain.labelled));
-    }
-    RC_ASSERT(numbers.size() == number_of.size());
+    check_domains(domains, state);
   }
 }
 

@@ -4,9 +4,9 @@
 #include <rapidcheck/gtest.h>
 
 #include <cmath>
-#include <set>
 
 #include "core/kernels/kernels.hpp"
+#include "core/rule.hpp"
 #include "proptests/core/pick.hpp"
 #include "rules/scores/percent.hpp"
 
@@ -31,24 +31,61 @@ Block<std::uint8_t> any_set() {
 }
 
 // Small and often equal, or with the ends of the range among them.
-Block<int> any_scores(int largest = kMaxInt) {
+Block<int> any_scores() {
   const bool extreme = pick(2) == 1;
   const int least = one_of({0, -50, 50});
   return block_of<int>(
-      [&] { return extreme && pick(4) == 3 ? one_of({kNoScore, -largest, largest}) : least + pick(9); });
+      [&] { return extreme && pick(4) == 3 ? one_of({-kMaxInt - 1, -kMaxInt, kMaxInt}) : least + pick(9); });
 }
 
-RC_GTEST_PROP(Kernels, AppendNewer, ()) {
+RC_GTEST_PROP(Kernels, NewerBits, ()) {
   const auto base = one_of<Revision>({0, (Revision{1} << 32U) - 20});
-  const auto stamps = block_of<Revision>([&] { return base + pick(40); });
+  std::vector<Revision> stamps(one_of({pick(64), 64, 100}));
+  for (Revision& stamp : stamps) stamp = base + pick(40);
   const Revision since = base + pick(41);
-  const std::size_t block = pick(3);
-  std::vector<Slot> cells{7}, plain{7};
-  vectorised([&] { append_newer(stamps, block, since, cells); });
-  for (std::size_t i = 0; i < kBlock; ++i) {
-    if (stamps[i] > since) plain.push_back(block * kBlock + i);
+  std::uint64_t plain = 0;
+  for (std::size_t i = 0; i < stamps.size() && i < 64; ++i) {
+    if (stamps[i] > since) plain |= std::uint64_t{1} << i;
   }
-  RC_ASSERT(cells == plain);
+  RC_ASSERT(newer_bits(stamps, since) == plain);
+}
+
+// The same block, or one that differs in a single bit.
+template <class T>
+Block<T> perhaps_changed(const Block<T>& original) {
+  Block<T> block = original;
+  const int bit = pick(8 * sizeof(T));
+  if (pick(2) == 1) block[pick(kBlock)] ^= static_cast<T>(std::uint64_t{1} << bit);
+  return block;
+}
+
+template <class T>
+void check_all_equal() {
+  const auto common = one_of<T>({0, 1, std::numeric_limits<T>::max()});
+  const Block<T> values = perhaps_changed(block_of<T>([&] { return common; }));
+  const bool equal = vectorised([&] { return all_equal(values); });
+  RC_ASSERT(equal == (std::ranges::count(values, values[0]) == std::ssize(values)));
+}
+
+RC_GTEST_PROP(Kernels, AllEqual, ()) {
+  check_all_equal<std::uint8_t>();
+  check_all_equal<int>();
+  check_all_equal<std::int64_t>();
+}
+
+template <class T>
+void check_overwrite() {
+  Block<T> kept = block_of<T>([] { return pick(256); });
+  const Block<T> block = perhaps_changed(perhaps_changed(kept));
+  const bool plain = !std::ranges::equal(kept, block);
+  const bool differed = vectorised([&] { return overwrite(kept, block); });
+  RC_ASSERT(differed == plain);
+  RC_ASSERT(std::ranges::equal(kept, block));
+}
+
+RC_GTEST_PROP(Kernels, Overwrite, ()) {
+  check_overwrite<std::uint8_t>();
+  check_overwrite<std::int64_t>();
 }
 
 template <class T>
@@ -95,8 +132,7 @@ RC_GTEST_PROP(Kernels, MarkNew, ()) {
   const Block<std::uint8_t> set = any_set();
   std::vector<std::uint8_t> plain_seen = seen;
   int marked = 0, plain_marked = 0;
-  Block<std::uint8_t> emptied = set;
-  vectorised([&] { marked = mark_new(numbers, emptied, seen); });
+  vectorised([&] { marked = mark_new(numbers, set, seen); });
   for (std::size_t i = 0; i < kBlock; ++i) {
     if (set[i] == 0 || plain_seen[numbers[i]] == 1) continue;
     plain_seen[numbers[i]] = 1;
@@ -106,57 +142,31 @@ RC_GTEST_PROP(Kernels, MarkNew, ()) {
   RC_ASSERT(std::ranges::equal(seen, plain_seen));
 }
 
-void widen(Range& range, const Block<int>& scores, const Block<std::uint8_t>& set) {
-  for (std::size_t i = 0; i < kBlock; ++i) {
-    if (set[i] == 0 || scores[i] == kNoScore) continue;
-    range.low = std::min(range.low, scores[i]);
-    range.high = std::max(range.high, scores[i]);
-  }
-}
-
-RC_GTEST_PROP(Kernels, RangeOf, ()) {
-  const Block<int> scores = any_scores();
-  const Block<std::uint8_t> set = any_set();
-  Range range, plain;
-  vectorised([&] { range = range_of(scores, set); });
-  widen(plain, scores, set);
-  RC_ASSERT(range.low == plain.low);
-  RC_ASSERT(range.high == plain.high);
-}
-
-RC_GTEST_PROP(Kernels, ScoreRange, ()) {
-  PerNode<int> scores(3);
-  NodeSet feasible(3);
-  ScoreRange range;
-  for (int round = 0; round < 4; ++round) {
-    Blocks stale;
-    PerNode<int> of_stale;
-    Range plain;
-    for (std::size_t b = 0; b < scores.size(); ++b) {
-      if (pick(2) == 1) {
-        scores[b] = any_scores(kTooLarge - 1);  // kTooLarge itself stops the program.
-        feasible[b] = any_set();
-        stale.push_back(b);
-        of_stale.push_back(scores[b]);
-      }
-      widen(plain, scores[b], feasible[b]);
+// Some or all of the nodes are unranked, and the scores may be too large for an int.
+RC_GTEST_PROP(Kernels, RangeOfAndJoined, ()) {
+  RangeOf<double> whole, plain;
+  for (int blocks = 1 + pick(3); blocks > 0; --blocks) {
+    const Block<int> scores = any_scores();
+    const Block<std::uint8_t> ranked = any_set();
+    const double scale = one_of({1.0, 0.5, 1e6});
+    Block<double> raw;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      raw[i] = ranked[i] == 1 ? scale * scores[i] : kUnranked;
+      if (ranked[i] == 1) plain = {std::min(plain.low, raw[i]), std::max(plain.high, raw[i])};
     }
-    vectorised([&] { range.update(stale, of_stale.data(), feasible); });
-    RC_ASSERT(range.whole.low == plain.low);
-    RC_ASSERT(range.whole.high == plain.high);
+    vectorised([&] { whole = joined(whole, range_of(raw)); });
+    RC_ASSERT(whole.low == plain.low);
+    RC_ASSERT(whole.high == plain.high);
   }
 }
 
 template <class T>
 void check_add_weighted(const Block<T>& scores) {
   constexpr std::int64_t kCut = 1 << 20;
-  const auto points = [](T score) { return score / 2; };
   const int weight = one_of({1, 3, 327});
   Block<int> totals = block_of<int>([] { return pick(100); }), plain = totals;
-  vectorised([&] { add_weighted(scores, weight, totals, points); });
-  for (std::size_t i = 0; i < kBlock; ++i) {
-    if (std::int64_t{scores[i]} != kNoScore) plain[i] += weight * std::clamp<std::int64_t>(scores[i] / 2, -kCut, kCut);
-  }
+  vectorised([&] { add_weighted(scores, weight, totals); });
+  for (std::size_t i = 0; i < kBlock; ++i) plain[i] += weight * std::clamp<std::int64_t>(scores[i], -kCut, kCut);
   RC_ASSERT(std::ranges::equal(totals, plain));
 }
 
@@ -166,17 +176,19 @@ RC_GTEST_PROP(Kernels, AddWeighted, ()) {
   check_add_weighted(block_of<std::int64_t>([] { return (pick(3) - 1) * (std::int64_t{1} << 33U) + pick(9); }));
 }
 
-RC_GTEST_PROP(Kernels, FirstWith, ()) {
-  const Block<int> scores = any_scores();
+RC_GTEST_PROP(Kernels, BestOf, ()) {
+  Block<int> totals = any_scores();
+  totals[pick(kBlock)] = one_of({0, kMaxScore, kMaxScore + 1});
   const Block<std::uint8_t> set = any_set();
   const auto ranks = block_of<std::uint32_t>([] { return pick(100'000); });
-  const int score = scores[pick(kBlock)];
-  std::uint32_t first = 0, plain = std::numeric_limits<std::uint32_t>::max();
-  vectorised([&] { first = first_with(score, scores, set, ranks); });
+  Candidate plain;
   for (std::size_t i = 0; i < kBlock; ++i) {
-    if (set[i] == 1 && scores[i] == score) plain = std::min(plain, ranks[i]);
+    const int score = totals[i] < 0 || totals[i] > kMaxScore ? kMaxScore + 1 : totals[i];
+    if (set[i] == 1) plain = std::min(plain, Candidate{-score, ranks[i]});
   }
-  RC_ASSERT(first == plain);
+  const Candidate best = vectorised([&] { return best_of(totals, set, ranks); });
+  RC_ASSERT(best.negated_score == plain.negated_score);
+  RC_ASSERT(best.rank == plain.rank);
 }
 
 template <class T>
@@ -215,17 +227,17 @@ RC_GTEST_PROP(Rounding, PercentIsDivisionOfIntegers, ()) {
   for (int bits = 1; bits < 34; ++bits) check_percent(100 + 100 * pick_large(std::int64_t{1} << bits));
 }
 
-RC_GTEST_PROP(Rounding, RoundedIsLround, ()) {
+RC_GTEST_PROP(Rounding, RoundedIsRound, ()) {
   std::vector<double> values;
   for (int bits = 0; bits <= 30; ++bits) {
     const double whole = pick_large(std::int64_t{1} << bits), half = whole + 0.5;
     append(values, std::array{whole, std::nextafter(half, 0), half, std::nextafter(half, 2 * half)});
     values.push_back(whole + pick(1000) / 1000.0);
   }
-  std::vector<int> results(values.size());
+  std::vector<double> results(values.size());
   vectorised(
       [&] { std::ranges::transform(values, results.begin(), [](double value) { return kube::rounded(value); }); });
-  for (std::size_t i = 0; i < values.size(); ++i) RC_ASSERT(results[i] == std::lround(values[i]));
+  for (std::size_t i = 0; i < values.size(); ++i) RC_ASSERT(results[i] == std::round(values[i]));
 }
 
 }  // namespace
