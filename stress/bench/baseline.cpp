@@ -11,30 +11,20 @@
 namespace ecache::bench {
 namespace {
 
-using Keys = core::Keys<kube::Profile>;
 using Store = core::Store<kube::Profile, StdSync>;
 
-// A class with none of its filters.
-struct ScoresOnly {
-  const Keys& keys;
-
-  static void each_filter(const auto& /*visitor*/) {}
-  void each_score(const auto& visitor) const { keys.each_score(visitor); }
+// The filters become predicates, and the core ranks the nodes by the scores.
+struct FiltersOnly : kube::Profile {
+  using Scores = List<>;
+};
+struct ScoresOnly : kube::Profile {
+  using Filters = List<>;
 };
 
-// In their place: the nodes that the predicates accepted.
-struct Accepted final : core::Filter {
-  explicit Accepted(const core::NodeSet& nodes) : Filter("Predicates", false), fits(nodes) {}
-
-  bool update_figures(const State& /*state*/) override { return false; }
-  Reasons remove_refused(const core::Blocks& blocks, Reasons /*which*/, core::NodeSet& nodes) const override {
-    for (const std::size_t b : blocks) nodes[b] = fits[b];
-    return 1;
-  }
-  std::string reason(int /*bit*/) const override { return "a predicate refused"; }
-  Reads wake_hints() const override { return {}; }
-
-  const core::NodeSet& fits;
+// What a commit needs to know.
+struct Attempt : core::QueuedPod<kube::Profile> {
+  core::ClassKey<FiltersOnly> key;
+  Revision keyed_at;
 };
 
 template <class Rule, class... Rules>
@@ -54,19 +44,19 @@ class Baseline<List<Fs...>> {
     fill(store_, workload.cluster);
     const auto state = store_.take_update().state;
     for (Slot node = 0; node < state->slots; ++node) filter.add_node(state->template get<Name>(node), sizeof...(Fs));
-    fits_.resize(state->blocks());
+    refused_.resize(state->blocks());
   }
 
   void place(const std::vector<kube::Object>& pods, Run& run) {
     fill(store_, pods);
-    std::vector<core::QueuedPod<kube::Profile>> queue = store_.take_update().pods;
+    std::vector<core::QueuedPod<kube::Profile>> queue;
+    for (auto& [id, waiting] : store_.take_update().pods) queue.push_back(std::move(waiting));
     std::ranges::sort(queue, {}, &core::QueuedPod<kube::Profile>::position);
     for (const core::QueuedPod<kube::Profile>& waiting : queue) {
-      auto state = store_.snapshot();
-      const Keys keys(*waiting.pod, *state);
-      if (const std::optional<Slot> best = decide(keys, *state)) {
+      const auto [attempt, choice] = decide(waiting, *store_.snapshot());
+      if (choice.slot) {
         Store::Result result;
-        store_.commit(waiting, keys, *best, std::move(state), result);
+        store_.commit(attempt, choice, result);
         run.bindings.emplace_back(waiting.pod.get(), std::move(result.node));
       }
       ++question_.pod;
@@ -74,41 +64,47 @@ class Baseline<List<Fs...>> {
   }
 
  private:
-  std::optional<Slot> decide(const Keys& keys, const State& state) {
+  std::pair<Attempt, core::Choice> decide(const core::QueuedPod<kube::Profile>& waiting, const State& state) {
+    const auto filters = std::make_shared<const core::Keys<FiltersOnly>>(*waiting.pod, state);
+    const auto scores = std::make_shared<const core::Keys<ScoresOnly>>(*waiting.pod, state);
+    const Attempt attempt{waiting, {filters}, state.revision};
+    Tables tables(kept_, state);
     state_ = &state;
-    tables_.begin(state);
-    question_.equivalence_class = keys.hash();
+    question_.equivalence_class = mix(filters->hash(), scores->hash());
     question_.predicates.clear();
-    keys.each_filter([&]<class Rule>(const auto& key) {
+    filters->each_filter([&]<class Rule>(const auto& key) {
       constexpr PredicateId kId{Rule::kName, index_in<Rule>(List<Fs...>{})};
-      question_.predicates.push_back({kId, predicate<Rule>(key, state, tables_, shape_.tallies)});
+      question_.predicates.push_back({kId, predicate<Rule>(key, state, tables, shape_.tallies)});
     });
     filter_.begin(question_);
     team_.round();
-    if (core::size_of(fits_) == 0) return std::nullopt;
+    if (core::size_of(refused_) == state.slots) return {attempt, {}};
 
-    core::Ranking ranking(Reads{});
-    core::add_rules(ranking, ScoresOnly{keys}, tables_);
-    ranking.filters.push_back(std::make_unique<Accepted>(fits_));
+    // The ranking's one filter is what the predicates said.
+    core::RankingOf<ScoresOnly> ranking({scores}, tables);
+    auto& feasible = dynamic_cast<core::Feasible&>(*ranking.own_tables.front());
+    feasible.filters.push_back({"Predicates", false, &refused_, {}, {}});
     ranking.catch_up(state);
-    return ranking.best();
+    const std::optional<Slot> best = ranking.best();
+    if (!best) return {attempt, {}};
+    return {attempt, {state.get<Name>(*best), best, state.revision}};
   }
 
   void filter_share(unsigned member) {
     const auto& names = state_->values<Name>();
     const std::size_t nodes = state_->slots, end = nodes * (member + 1) / shape_.threads;
     for (Slot node = nodes * member / shape_.threads; node < end; ++node) {
-      fits_(node) = filter_.refuses(question_, node, names[node]) == 0 ? 1 : 0;
+      refused_(node) = filter_.refuses(question_, node, names[node]) != 0 ? 1 : 0;
     }
   }
 
   Filter& filter_;
   Shape shape_;
   Store store_{Options{}.history};
-  Tables tables_;
+  Tables::Kept kept_;
   const State* state_ = nullptr;
   Question question_{};
-  core::NodeSet fits_;
+  core::NodeSet refused_;
   Team team_;
 };
 

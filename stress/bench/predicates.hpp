@@ -15,38 +15,45 @@ using core::State;
 
 // Gives rules their tables, up to date with one state. It keeps what the core keeps with its cache off.
 class Tables {
- public:
-  struct Entry : core::Lru::Item {
+  struct Entry : core::Lru<Entry>::Hook {
     std::unique_ptr<core::Table> table;
-    const core::Table* address = nullptr;  // The same, for add_rules().
+    std::vector<std::shared_ptr<Entry>> inputs;
   };
 
-  void begin(const State& state) {
-    state_ = &state;
-    found.clear();
-  }
+ public:
+  using Kept = core::Lru<Entry>;
+
+  Tables(Kept& kept, const State& state, bool user_is_kept = false)
+      : kept_(kept), state_(state), user_is_kept_(user_is_kept) {}
 
   template <class T>
-  const T& need(const typename T::Key& key, bool always_keep) {
+  const T& need(const typename T::Key& key, bool always_keep = false) {
     const std::size_t hash = hash_of(key);
-    auto entry = kept_.find<Entry>(hash, [&](const Entry& other) { return core::is_table<T>(*other.table, key); });
+    auto entry = kept_.find(hash, [&](const Entry& other) { return core::is_table<T>(*other.table, key); });
     if (!entry) {
+      Tables inputs(kept_, state_, always_keep || user_is_kept_);
       entry = std::make_shared<Entry>();
       entry->hash = hash;
-      entry->table = std::make_unique<T>(key);
-      entry->address = entry->table.get();
-      if (always_keep) kept_.add(entry);
+      entry->table = std::make_unique<T>(key, inputs);
+      entry->inputs = std::move(inputs.found_);
+      if (inputs.user_is_kept_) kept_.add(entry);
     }
-    if (entry->table->is_stale(*state_)) entry->table->catch_up(*state_);
-    found.push_back(entry);
+    catch_up(*entry);
+    found_.push_back(entry);
     return static_cast<const T&>(*entry->table);
   }
 
-  std::vector<std::shared_ptr<Entry>> found;  // Since begin().
-
  private:
-  const State* state_ = nullptr;
-  core::Lru kept_;
+  void catch_up(Entry& entry) {
+    if (!entry.table->is_stale(state_)) return;
+    for (const auto& input : entry.inputs) catch_up(*input);
+    entry.table->catch_up(state_);
+  }
+
+  Kept& kept_;
+  const State& state_;
+  bool user_is_kept_;
+  std::vector<std::shared_ptr<Entry>> found_;  // Those that are not kept last as long as this does.
 };
 
 // One of a rule's functions, on any node. The facets are found once a block, as in the core, and not once a node.
@@ -103,13 +110,9 @@ Evaluate predicate(const typename Rule::Key& key, const State& state, Tables& ta
       if (!tallies) return walking<Rule>(key, state);
     }
     // From tallies, a vector pass over all nodes costs less than a few dozen look-ups, so a miss only reads its result.
-    core::Bound<Rule> rule(key, tables);
-    rule.update_figures(state, {});
-    core::PerNode<std::uint8_t> reasons(state.blocks());
-    core::vectorised([&] {
-      for (std::size_t b = 0; b < reasons.size(); ++b) reasons[b] = rule.reasons()[b];
-    });
-    return [reasons = std::move(reasons)](Slot node) -> Reasons { return reasons(node); };
+    core::ReasonsOf<Rule> table(key, tables);
+    table.catch_up(state);
+    return [reasons = std::move(table.values)](Slot node) -> Reasons { return reasons(node); };
   } else {
     return [&key, refuses = OnNodes<&Rule::refuses>(state)](Slot node) -> Reasons { return refuses(key, node); };
   }
