@@ -20,12 +20,13 @@ struct TeamIndex : IndexFacet {};
 struct Filter {
   static constexpr auto kName = "Filter";
   static constexpr std::array kReasons{"busy"};
-  static constexpr std::array kOptional{"kJoinsPrevious", "Narrow", "narrows", "topics"};
+  static constexpr std::array kOptional{"kJoinsPrevious", "Narrow", "narrows", "topics", "only_node"};
   static constexpr bool kJoinsPrevious = true;
   using Narrow = List<Shrank<Teams>>;
   using Key = int;
   static std::optional<int> key(const Job& job, View<Quotas> site) { return site.get<Quotas>(job.cores); }
   static bool narrows(int quota) { return quota > 0; }
+  static std::string only_node(int /*quota*/) { return ""; }
   static std::vector<Topic> topics(int quota) { return {topic_of(quota)}; }
   static bool refuses(int quota, View<Teams> host) { return host.get<Teams>() > quota; }
 };

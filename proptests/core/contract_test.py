@@ -15,7 +15,7 @@ LONGEST_ERROR = 300  # Characters. Clang spends up to 230 on the condition of a 
 # Where each optional member is declared.
 OPTIONAL = [("Profile", "Reservation"), ("Filter", "kJoinsPrevious"), ("Filter", "Narrow"), ("Filter", "narrows"),
             ("Filter", "topics"), ("Score", "normalise"), ("TeamSize", "topics"), ("TeamSize", "Index"),
-            ("BusyCores", "Eligibility")]
+            ("BusyCores", "Eligibility"), ("Filter", "only_node")]
 REQUIRED = {"Profile": "Pod Facets Filters Scores move reserve release", "Filter": "kName Key key refuses kReasons",
             "Score": "kName Key key score kWeight", "TeamSize": "Key Topology count", "ByRack": "domain",
             "Anywhere": "key_in", "TallyFilter": "figure refuses reason", "TallyScore": "figure score raw"}

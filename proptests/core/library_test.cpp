@@ -123,5 +123,46 @@ TEST_F(Answers, AReservationIsHeldUntilItsPodIsForgotten) {
   EXPECT_EQ(stats.evictions, 0);
 }
 
+// Its raw scores are far past 2^31, and differ only in their last bits.
+struct Largest {
+  static constexpr auto kName = "Largest";
+  static constexpr int kWeight = 1;
+  static constexpr std::array kOptional{"normalise"};
+  using Key = NoKey;
+  static std::optional<Key> key(const Job& /*job*/) { return Key{}; }
+  static std::int64_t score(Key /*none*/, View<Cores> host) { return (std::int64_t{1} << 52U) + host.get<Cores>(); }
+  static int normalise(double raw, RangeOf<double> range) {
+    return static_cast<int>(100 * (raw - range.low) / std::max(range.high - range.low, 1.0));
+  }
+};
+
+struct BySize {
+  using Pod = Job;
+  using Facets = List<Cores, Busy>;
+  using Filters = List<Room>;
+  using Scores = List<Largest>;
+  static void move(Editor<Facets>& /*edit*/, Slot /*host*/, const auto& /*before*/, const auto& /*after*/) {}
+};
+
+// INV-FIGURE
+TEST(Library, ARuleMayTakeItsRangeInDoubles) {
+  Scheduler<BySize> scheduler;
+  const auto put_host = [&](const char* name, int cores) {
+    scheduler.apply([&](auto& edit) {
+      const Slot host = edit.slot(name);
+      edit.set_present(host, true);
+      edit.template set<Cores>(host, cores);
+    });
+  };
+  const auto ask = [&] { return kit::describe(scheduler.verdict(Job{{"a"}, 2})); };
+  put_host("ash", 2);
+  put_host("elm", 3);
+  put_host("fir", 6);
+  put_host("oak", 1);  // Too small, and so outside the range.
+  EXPECT_EQ(ask(), "ash scores 0; elm scores 25; fir scores 100; ");
+  put_host("fir", 4);
+  EXPECT_EQ(ask(), "ash scores 0; elm scores 50; fir scores 100; ");
+}
+
 }  // namespace
 }  // namespace site

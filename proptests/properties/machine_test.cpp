@@ -9,6 +9,7 @@
 #include <span>
 
 #include "proptests/generate/gen.hpp"
+#include "proptests/lockstep/only_node.hpp"
 #include "proptests/lockstep/script.hpp"
 
 namespace ecache::lockstep {
@@ -69,7 +70,10 @@ class Machine : public Lockstep {
   }
 
   void drain_and_count() {
-    for (const Result& result : drain()) ++reach_[result.placed() ? "placed" : "parked"];
+    for (const Result& result : drain()) {
+      ++reach_[result.placed() ? "placed" : "parked"];
+      if (has_only_node(*result.pod)) ++reach_[result.placed() ? "pinned placed" : "pinned parked"];
+    }
   }
 
   // Forgetting a pod that is not assumed must do nothing.
@@ -225,6 +229,7 @@ class StateMachine : public testing::TestWithParam<Setting> {};
 
 // PROMISE-EXACT PROMISE-LINEAR PROMISE-KEYS PROMISE-REUSE PROMISE-COMMIT PROMISE-WAKE PROMISE-BOUNDED
 // QUEUE-ORDER QUEUE-PARK QUEUE-WAKE COMMIT-ASSUME INV-REKEY INV-NODE INV-DOMAIN INV-FIGURE INV-BEHIND CACHE-EVICT
+// COMMIT-ONLY
 TEST_P(StateMachine, AgreesWithTheModel) {
   const Setting& setting = GetParam();
   const bool fixed = uses_fixed_cases();
@@ -238,11 +243,11 @@ TEST_P(StateMachine, AgreesWithTheModel) {
   for (const auto& [what, count] : reach) std::cout << what << '=' << count << ' ';
   std::cout << '\n';
   if (!fixed) return;
-  for (const char* what : {setting.reaches, "placed",     "parked",         "conflict",       "forgotten",
-                           "confirmed",     "RULE-HOLD",  "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
-                           "RULE-SELECTOR", "RULE-PORTS", "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
-                           "RULE-BINDING",  "RULE-ZONE",  "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
-                           "RULE-REPELLED", "RULE-DRIVER"}) {
+  for (const char* what : {setting.reaches, "placed",      "parked",         "conflict",       "forgotten",
+                           "confirmed",     "RULE-HOLD",   "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
+                           "RULE-SELECTOR", "RULE-PORTS",  "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
+                           "RULE-BINDING",  "RULE-ZONE",   "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
+                           "RULE-REPELLED", "RULE-DRIVER", "pinned placed",  "pinned parked"}) {
     EXPECT_GT(reach[what], 0U) << "No case reached " << what;
   }
 }

@@ -1,7 +1,8 @@
 // The order of attempts, and which events end a wait.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "proptests/lockstep/script.hpp"
+#include "proptests/stories/patched.hpp"
 
 namespace ecache::lockstep {
 namespace {
@@ -33,6 +34,9 @@ constexpr auto kWaits = std::to_array<Wait>({
     {"KeptPort", "Node n; Pod x port=80 on=n; Pod p port=80", "Pod x port=80 port=81 on=n", "Pod x port=81 on=n"},
     {"Usage", "Node n; Pod x cpu=4 on=n; Pod p", "Pod y on=n cpu=0", "Pod x cpu=3 on=n"},
     {"Capacity", "Node n; Pod p cpu=5", "Pod x on=n", "Node n cpu=6"},
+    {"EnoughIsFreed", "Node n; Pod x on=n; Pod y cpu=3 on=n; Pod p cpu=2", "-Pod x", "-Pod y"},
+    {"EnoughIsAdded", "Node n; Pod p cpu=6", "Node n cpu=5", "Node n cpu=6"},
+    {"TheRightLabel", "Node n; Pod p wants-disk=ssd", "Node n disk=hdd", "Node n disk=ssd"},
     {"Seat", "Node n pods=1; Pod x cpu=0 on=n; Pod p", "Node n pods=1 zone=a", "-Pod x"},
     {"MoreSeats", "Node n pods=1; Pod x on=n; Pod p", "Node n pods=0", "Node n pods=2"},
     {"OtherUsage", "Node n gpu=2; Pod x gpu=1 cpu=0 on=n; Pod p gpu=2", "Pod x gpu=1 cpu=0 app=x on=n", "-Pod x"},
@@ -92,6 +96,9 @@ constexpr auto kWaits = std::to_array<Wait>({
     {"SpreadPodEnds", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=n; Pod p app=w spreads=w",
      "Pod x app=w on=n cpu=2", "Pod x app=w on=n terminating"},
     {"Partner", "Node n zone=a; Pod p joins=db", "Pod x app=web on=n", "Pod x app=db on=n"},
+    {"PartnerStays", "Node n zone=a; Pod p joins=db", "Pod x app=db on=n; -Pod x", "Pod x app=db on=n"},
+    {"RivalOfASecondTermGoesForGood", "Node n zone=a; Pod p repels=db repels=web; Pod x app=web on=n",
+     "-Pod x; Pod y app=web on=n", "-Pod y"},
     // k/k 141354
     {"LastOfItsKindGoes", "Node m zone=a cordoned; Node n zone=b; Pod x app=w on=m; Pod p app=w joins=w", "Pod y on=n",
      "-Pod x"},
@@ -203,12 +210,67 @@ TEST(Queue, NineThousandHopelessEqualsCostOneAttempt) {
   EXPECT_EQ(engine.stats().attempts, 1001U);
 }
 
-// Makes attempts, each followed by an event that wakes every class that lacks CPU.
+// A term that covers neither kind of pod that is being placed, though each of its parts is true of one of them.
+struct Hopeless {
+  const char *name, *term, *partner_space;
+};
+
+void PrintTo(const Hopeless& hopeless, std::ostream* out) { *out << hopeless.name; }
+
+constexpr auto kHopeless = std::to_array<Hopeless>({
+    {"Labels", R"({"labelSelector": {"matchLabels": {"for": "prod", "app": "db"}}})", "default"},
+    {"In", R"({"labelSelector": {"matchExpressions": [{"key": "for", "operator": "In", "values": ["prod", "live"]},
+                                                      {"key": "app", "operator": "In", "values": ["db", "log"]}]}})",
+     "default"},
+    {"Exists", R"({"labelSelector": {"matchExpressions": [{"key": "public", "operator": "Exists"},
+                                                          {"key": "stateful", "operator": "Exists"}]}})",
+     "default"},
+    {"NotIn", R"({"labelSelector": {"matchExpressions": [{"key": "for", "operator": "In", "values": ["prod"]},
+                                                         {"key": "app", "operator": "NotIn", "values": ["web"]}]}})",
+     "default"},
+    {"AnotherNamespace", R"({"labelSelector": {"matchLabels": {"for": "prod"}}, "namespaces": ["other"]})", "other"},
+});
+
+class Sleeping : public testing::TestWithParam<Hopeless> {};
+
+// PROMISE-FAILURE QUEUE-WAKE
+TEST_P(Sleeping, LastsWhilePodsThatShareALabelArePlaced) {
+  constexpr std::size_t kClasses = 100, kPlaced = 20;
+  Script s("Node m zone=a cpu=99 pods=999; Node n zone=b cpu=99 pods=999");
+  json term = json::parse(GetParam().term), patch;
+  term["topologyKey"] = "topology.kubernetes.io/zone";
+  patch["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"].push_back(term);
+  for (std::size_t i = 1; i <= kClasses; ++i) s.apply(patched(fmt::format("Pod h{0} cpu={0}m", i), patch));
+  for (std::size_t i = 0; i < kPlaced / 2; ++i)
+    s.tell(fmt::format("Pod w{0} for=prod app=web public=y; Pod d{0} for=test app=db stateful=y", i));
+  const std::size_t attempts = s.drain().size();
+  EXPECT_EQ(s.engine().stats().classes, kClasses + 1);
+  EXPECT_EQ(s.engine().pending().size(), kClasses);
+  EXPECT_LE(attempts, 2 * kClasses + kPlaced);
+
+  s.apply(patched("Pod x for=prod app=db public=y stateful=y on=n",
+                  {{"metadata", {{"namespace", GetParam().partner_space}}}}));
+  EXPECT_EQ(s.drain().size(), kClasses);
+  EXPECT_TRUE(s.engine().pending().empty());
+}
+
+INSTANTIATE_TEST_SUITE_P(With, Sleeping, testing::ValuesIn(kHopeless), testing::PrintToStringParamName());
+
+// PROMISE-FAILURE QUEUE-WAKE
+TEST(Queue, ADeletionWakesOnlyThoseThatItMakesRoomFor) {
+  Script s("Node n cpu=6; Pod x on=n; Pod y cpu=2 on=n; Pod z cpu=3 on=n; Pod a cpu=4; Pod b cpu=3; Pod c cpu=5");
+  EXPECT_EQ(s.attempts(), "a:refused b:refused c:refused");
+  EXPECT_EQ(s.tell("-Pod x").attempts(), "");
+  EXPECT_EQ(s.tell("-Pod y").attempts(), "b:n");
+}
+
+// Makes attempts, each followed by an event that ends node m's refusal and gives it another, and so wakes every class.
 std::string attempts_under_churn(Script& s, int count) {
   std::string attempts;
+  s.tell("Node m pods=0");
   for (int i = 0; i < count; ++i) {
     attempts += s.attempt() + ' ';
-    s.tell(i % 2 == 0 ? "Node n cpu=5" : "Node n cpu=4");
+    s.tell(i % 2 == 0 ? "Node m cpu=9 taint=t" : "Node m pods=0");
   }
   return attempts;
 }
@@ -217,6 +279,13 @@ std::string attempts_under_churn(Script& s, int count) {
 TEST(Queue, EndlessEventsStarveNobody) {
   Script s("Node n; Pod a cpu=8; Pod b cpu=9; Pod fits");
   EXPECT_EQ(attempts_under_churn(s, 6), "a:refused a:refused b:refused b:refused fits:n a:refused ");
+}
+
+// QUEUE-WAKE PROMISE-FAILURE
+TEST(Queue, EndlessEventsThatCannotHelpWakeNobody) {
+  Script s("Node n; Pod a cpu=8; Pod b cpu=9");
+  EXPECT_EQ(s.attempts(), "a:refused b:refused");
+  for (const char* event : {"Node n cpu=5", "Node n cpu=4", "Node n cpu=7"}) EXPECT_EQ(s.tell(event).attempts(), "");
 }
 
 // QUEUE-PASS QUEUE-PARK
@@ -238,10 +307,17 @@ TEST(Queue, EndlessArrivalsDoNotProlongAPass) {
   EXPECT_EQ(attempts, "a:refused a:refused b:n c:n a:refused ");
 }
 
-// QUEUE-PASS
+// Each partner changes a count, but in a zone where p cannot go. QUEUE-PASS
 TEST(Queue, OurOwnCommitsNeverPutAClassOff) {
-  Script s("Node n zone=a cpu=9; Pod p joins=x joins=y; Pod a app=x; Pod b app=x cpu=2; Pod c");
+  Script s("Node m zone=b disk=ssd; Node n zone=a cpu=9 disk=hdd; Pod p joins=x wants-disk=ssd");
+  s.tell("Pod a app=x wants-disk=hdd; Pod b app=x cpu=2 wants-disk=hdd; Pod c wants-disk=hdd");
   EXPECT_EQ(s.attempts(), "p:refused a:n p:refused b:n p:refused c:n");
+}
+
+// A partner must match both terms. QUEUE-WAKE
+TEST(Queue, OurOwnCommitsThatChangeNoCountWakeNobody) {
+  Script s("Node n zone=a cpu=9; Pod p joins=x joins=y; Pod a app=x; Pod b app=x cpu=2; Pod c");
+  EXPECT_EQ(s.attempts(), "p:refused a:n b:n c:n");
 }
 
 // hashicorp/nomad 1255. PROMISE-FAILURE

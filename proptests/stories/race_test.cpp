@@ -104,6 +104,9 @@ constexpr auto kConflicts = std::to_array<Conflict>({
     {"NodeDeleted", "Pod p", "-Node m", "p:conflict p:n"},
     {"NodeCordoned", "Pod p", "Node m zone=a cordoned", "p:conflict p:n"},
     {"NodeFilled", "Pod p", "Pod x cpu=4 on=m", "p:conflict p:n"},
+    // COMMIT-ONLY
+    {"PinnedPodDeleted", "Pod p pinned=m", "-Pod p", "p:conflict"},
+    {"PinnedPodGainsARepeller", "Pod p pinned=m app=web", "Pod x repels=web on=l", "p:conflict p:refused"},
     {"RivalOnAnotherNode", "Pod p repels=db", "Pod x app=db on=l", "p:conflict p:n"},
     {"RivalOfASecondTerm", "Pod p repels=web repels=db", "Pod x app=db on=l", "p:conflict p:n"},
     {"RivalsNodeJoinsTheZone", "Node k zone=c; Pod x app=db on=k; Pod p repels=db", "Node k zone=a", "p:conflict p:n"},

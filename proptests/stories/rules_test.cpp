@@ -1,7 +1,7 @@
 // Corners of the rules that random clusters seldom reach, and scores worked out from spec/rules.md.
 #include <gtest/gtest.h>
 
-#include "proptests/lockstep/script.hpp"
+#include "proptests/stories/patched.hpp"
 
 namespace ecache::lockstep {
 namespace {
@@ -22,6 +22,35 @@ Points points_for_label(const char* events) {
 // SCORE-POD-AFFINITY
 TEST(Scores, APlacedPodsRequiredAffinityDrawsPodsToItsZone) {
   EXPECT_EQ(points_for_label("Pod x joins=web on=m"), (Points{{"l", 200}, {"m", 200}, {"n", 0}}));
+}
+
+// With 10,000 terms of weight 100, the raw scores are 3e9, 2.25e9 and 0. The model would take too long.
+// SCORE-POD-AFFINITY
+TEST(Scores, PodAffinityIsExactPastTheLargestInt) {
+  kube::Engine engine;
+  for (const Input& node : parse("Node l zone=a cpu=9 pods=9999; Node m zone=b cpu=9 pods=9999; Node n zone=c"))
+    engine.apply(node.for_engine);
+  const std::vector<Input> shapes = parse("Pod x app=w cpu=0 on=l; Pod y app=w cpu=0 on=m");
+  for (int i = 0; i < 3000 + 2250; ++i) {
+    auto pod = std::make_shared<kube::Pod>(*shapes[i < 3000 ? 0 : 1].for_engine.pod());
+    pod->name += std::to_string(i);
+    engine.apply({pod->name, pod});
+  }
+  const json patch = json::parse(R"({"spec": {"affinity": {"podAffinity": {
+      "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": {
+          "topologyKey": "topology.kubernetes.io/zone", "labelSelector": {"matchLabels": {"app": "w"}}}}]}}}})");
+  kube::Pod pod = *patched("Pod p", patch).for_engine.pod();
+  // A manifest may have only 100 terms, with which it would take half a million pods to reach these scores.
+  pod.terms = kube::Interned(std::vector(10'000, pod.terms->at(0)));
+
+  const Verdict verdict = engine.verdict(pod, Detail::kRules);
+  Points points;
+  for (const auto& [node, detail] : verdict.details) {
+    for (const auto& [rule, weighted] : detail.points) {
+      if (rule == "InterPodAffinity") points[node] = weighted;
+    }
+  }
+  EXPECT_EQ(points, (Points{{"l", 2 * 100}, {"m", 2 * 75}, {"n", 0}}));
 }
 
 // The raw scores are 6 + ln 4, 6 + ln 4 + ln 5 and 6, which round to 7, 9 and 6. SCORE-SPREAD

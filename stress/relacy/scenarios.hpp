@@ -25,6 +25,7 @@ struct Scenario {
 
 inline toy::Pod pod(const char* name, const char* node = "") { return {{.name = name, .node = node}}; }
 inline toy::Pod loner(const char* name, const char* node = "") { return {pod(name, node), "", true}; }
+inline toy::Pod pinned(const char* name) { return {pod(name), "", false, "a"}; }
 inline toy::Pod big(const char* name) { return {pod(name), "big"}; }  // In a class of its own once "big" needs more.
 
 inline void ask(World& w) { w.note(w.ask(pod("p"))); }
@@ -150,6 +151,26 @@ inline const std::vector<Scenario> kScenarios{
     {.name = "NodeHiddenDuringAttempt",
      .before = seat_and_pod,
      .threads = {step, [](World& w) { w.hide("a"); }},
+     .outcomes = {"p@a", "p@"}},
+    // COMMIT-ONLY COMMIT-NODE. Another node takes the number of the pod's only one.
+    {.name = "OnlyNodeDeleted",
+     .before = [](World& w) { w.node("a", 1), w.put(pinned("p")); },
+     .threads = {step, [](World& w) { w.node("a", std::nullopt), w.node("b", 1); }},
+     .outcomes = {"p@a", "p@"}},
+    // COMMIT-ONLY PROMISE-COMMIT. One worker ranks and the other does not.
+    {.name = "OnlyNodeFills",
+     .before = [](World& w) { w.node("a", 1), w.put(pinned("p")), w.put(pod("q")); },
+     .threads = {step, step},
+     .outcomes = {"p@a q@", "p@ q@a"}},
+    // COMMIT-ONLY QUEUE-PARK. The seat may come free after the commit has failed, and before or after the ranking.
+    {.name = "OnlyNodeEmpties",
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")), w.put(pinned("p")); },
+     .threads = {step, [](World& w) { w.remove("x"), w.pending(); }},
+     .outcomes = {"p@a"}},
+    // COMMIT-ONLY COMMIT-TALLY. A loner on another node closes the zone.
+    {.name = "OnlyNodesZoneCloses",
+     .before = [](World& w) { w.node("a", 1), w.node("b", 1), w.put({pod("p"), "", true, "a"}); },
+     .threads = {step, [](World& w) { w.put(loner("x", "b")); }},
      .outcomes = {"p@a", "p@"}},
 
     // QUEUE-PARK PROMISE-WAKE ORD-QUEUE. The second thread takes the change through the queue.

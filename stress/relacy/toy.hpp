@@ -14,6 +14,7 @@ namespace ecache::stress::toy {
 struct Pod : PodBase {
   std::string kind{};
   bool loner = false;  // Keeps out of any zone that holds another loner.
+  std::string pin{};   // The only node that it may go to, if any.
 
   bool operator==(const Pod&) const = default;
 };
@@ -28,6 +29,17 @@ struct Taken : NodeFacet<int> {};  // A placed pod takes one seat, whatever it n
 struct Loners : NodeFacet<int> {};
 struct Zone : NodeFacet<std::string> {};
 struct Extra : ClusterFacet<std::string, int> {};  // By kind: the free seats that a pod needs beyond its own.
+
+struct Pinned {
+  static constexpr auto kName = "Pinned";
+  static constexpr std::array kReasons{"elsewhere"};
+  static constexpr std::array kOptional{"only_node"};
+  using Key = std::string;
+
+  static std::optional<Key> key(const Pod& pod) { return pod.pin.empty() ? std::nullopt : std::optional(pod.pin); }
+  static std::string only_node(const Key& pin) { return pin; }
+  static bool refuses(const Key& pin, View<Name> node) { return node.get<Name>() != pin; }
+};
 
 struct Room {
   static constexpr auto kName = "Room";
@@ -78,7 +90,7 @@ struct Apart {
 struct Profile {
   using Pod = toy::Pod;
   using Facets = List<Seats, Taken, Loners, Zone, Extra>;
-  using Filters = List<Room, Apart>;
+  using Filters = List<Pinned, Room, Apart>;
   using Scores = List<Emptiest>;
   using Ptr = std::shared_ptr<const Pod>;
 
@@ -106,6 +118,7 @@ struct Model {
     const int needed = 1 + (extra.contains(pod.kind) ? extra.at(pod.kind) : 0);
     Scores scores;
     for (const auto& [name, node] : nodes) {
+      if (!pod.pin.empty() && pod.pin != name) continue;
       int free = node.seats;
       bool crowded = false;
       for (const auto& [id, held] : pods) {

@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "core/threads/sync.hpp"
+#include "proptests/lockstep/only_node.hpp"
 #include "stress/threads/rig.hpp"
 
 namespace ecache::stress {
@@ -39,6 +40,7 @@ struct Counts {
   std::size_t operations = 0;  // Events, forgets, verdicts and attempts that had no conflict.
   std::size_t overlaps = 0;    // Verdicts with a write's return inside their call.
   std::size_t verdicts = 0, bindings = 0, refusals = 0, forgets = 0;
+  std::size_t pinned = 0;  // Of the bindings.
 
   void add(const History<Step>& history) {
     std::vector<Moment> writes;
@@ -53,6 +55,7 @@ struct Counts {
       overlaps += asked && std::ranges::lower_bound(writes, called) != std::ranges::lower_bound(writes, returned);
       verdicts += asked;
       bindings += committed;
+      pinned += committed && lockstep::has_only_node(*std::get<Committed>(step).pod);
       refusals += decided != nullptr && decided->refusal;
       forgets += std::holds_alternative<Forgot>(step);
     }
@@ -87,6 +90,7 @@ struct Subject {
 };
 
 // PROMISE-LINEAR PROMISE-COMMIT PROMISE-WAKE COMMIT-ASSUME ORD-PUBLISH ORD-PIN ORD-LEASE ORD-FRESH ORD-QUEUE ORD-SLEEP
+// COMMIT-ONLY
 TEST(Threads, AgreeWithTheModel) {
   const auto only = setting("ECACHE_SEED");
   Counts all;
@@ -100,8 +104,8 @@ TEST(Threads, AgreeWithTheModel) {
   }
   std::printf("%zu operations: %zu verdicts (%zu overlapped a write), %zu bindings, %zu refusals, %zu forgets\n",
               all.operations, all.verdicts, all.overlaps, all.bindings, all.refusals, all.forgets);
-  std::printf("%zu attempts had a conflict\n", conflicts);
-  if (!only) EXPECT_GT(std::min({all.bindings, all.refusals, all.forgets}), 0U);
+  std::printf("%zu attempts had a conflict, and %zu bindings were of pinned pods\n", conflicts, all.pinned);
+  if (!only) EXPECT_GT(std::min({all.bindings, all.refusals, all.forgets, all.pinned}), 0U);
 }
 
 template <class T>
