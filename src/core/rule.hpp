@@ -97,7 +97,7 @@ template <class R>
 concept TallyRule = requires { typename R::Tally; };
 
 template <class R>
-concept Normalised = requires { R::normalise(0, {}); };
+concept Normalised = requires { R::normalise(0, Range()); } || requires { R::normalise(0, RangeOf<double>()); };
 
 // Whether the type's kOptional has this name.
 template <class T>

@@ -42,7 +42,7 @@ class Tally : public Table {
 
     const std::vector<Slot> nodes = nodes_to_count(state);
     const std::vector<std::int64_t> now = count(state, nodes);
-    evaluations_ = nodes.size();
+    evaluations_ = std::ranges::count_if(nodes, [&](Slot node) { return state.present(node); });
     for (std::size_t n = 0; n < nodes.size(); ++n) {
       const Slot node = nodes[n];
       const std::int64_t difference = now[n] - counts.get(node);

@@ -107,7 +107,8 @@ Keys<Profile, List<Fs...>, List<Ss...>>::Keys(const typename Profile::Pod& pod, 
     : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
   each_rule([&]<class Rule>(const auto& key) {
     hash_ = mix(hash_ + 1, hash_of(key));
-    if constexpr (lists<Rule>("only_node")) only_node = Rule::only_node(key);
+    // Any name is better than none. If two filters name different nodes, the commit's checks refuse either.
+    if constexpr (lists<Rule>("only_node")) only_node = std::max(only_node, Rule::only_node(key));
   });
 }
 

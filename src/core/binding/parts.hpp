@@ -17,7 +17,8 @@ struct ReasonsOf final : Combined<std::uint8_t> {
       for (const std::size_t b : blocks) {
         Block<std::uint8_t> reasons{};
         terms.each_place(b, [&](std::size_t i, const auto& figure, auto place) {
-          const std::uint8_t own = Rule::refuses(figure, place);
+          const Reasons own = Rule::refuses(figure, place);
+          if (own > 255) fatal(Rule::kName, " has a tally, and so at most eight reasons");
           reasons[i] = reasons[i] != 0 ? reasons[i] : own;
         });
         store(b, reasons, state);

@@ -9,14 +9,14 @@
 
 namespace ecache::core {
 
-// A score's points for a raw score. A rule that does not take the range in doubles gets it in ints.
+// A score's points for a raw score. A rule takes the range in ints or in doubles.
 template <class Rule>
 auto points_for(double raw, [[maybe_unused]] RangeOf<double> range) {
-  if constexpr (requires { Rule::normalise(raw, range); }) {
-    return Rule::normalise(raw, range);
-  } else if constexpr (Normalised<Rule>) {
+  if constexpr (requires { Rule::normalise(raw, Range()); }) {
     if (range.low < -INT_MAX || range.high > INT_MAX) fatal("a feasible node's raw score does not fit in an int");
     return Rule::normalise(raw, Range(range.low, range.high));
+  } else if constexpr (Normalised<Rule>) {
+    return Rule::normalise(raw, range);
   } else {
     return static_cast<decltype(Rule::raw({}, 0))>(raw);
   }
