@@ -16,9 +16,9 @@ struct Arguments {
   std::string server, token_file, ca_file, scheduler = "ecache", lease_namespace = "kube-system";
   bool leader_elect = true;
   int workers = 1;
-  bool stats = false;
+  bool stats = false, preempt = false;
 
-  Options options() const { return {.cache = cache == "on"}; }
+  Options options() const { return {.cache = cache == "on", .preempt = preempt ? Preempt::kEvict : Preempt::kNever}; }
 };
 
 int schedule(const Arguments& arguments);

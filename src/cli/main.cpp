@@ -54,6 +54,9 @@ int run(int argc, char** argv) {
     cached->add_flag("--stats", arguments.stats, "End standard error with a line of JSON that counts the work");
   }
 
+  for (CLI::App* any : {placing, explaining, replaying, serving})
+    any->add_flag("--preempt", arguments.preempt, "Let a pod that fits nowhere evict pods of lower priority");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

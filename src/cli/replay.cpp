@@ -16,6 +16,10 @@ std::string answer(const kube::Pod& pod, const Verdict& verdict) {
   }
   line += '}';
   if (verdict.refusal) kube::append_json_string(line += R"(,"message":)", kube::message(pod, *verdict.refusal));
+  if (!verdict.victims.empty()) {
+    line += fmt::format(R"(,"preempts":{{"node":{},"victims":[{}]}})", kube::json_string(verdict.nominated),
+                        fmt::join(std::views::transform(verdict.victims, kube::json_string), ","));
+  }
   return line + "}\n";
 }
 
@@ -28,7 +32,8 @@ int replay(const Arguments& arguments) {
   double deciding = 0;
   kube::read_events(arguments.files.at(0), [&](const kube::Event& event) {
     const kube::Object& object = event.object;
-    engine.apply(object.pending() ? object.deleted() : object);  // Nothing is queued, as nothing is bound.
+    // Nothing is bound, so a pending pod matters to others only if room is kept for it.
+    engine.apply(object.pending() && object.pod()->nominated.empty() ? object.deleted() : object);
     if (!event.added || !object.pending()) return;
     const Stopwatch watch;
     const Verdict verdict = engine.verdict(*object.pod());

@@ -18,8 +18,10 @@ int serve(const Arguments& arguments) {
   const int stop = signalfd(-1, &signals, SFD_CLOEXEC);
   if (stop < 0) throw std::system_error(errno, std::generic_category(), "signalfd");
   std::signal(SIGPIPE, SIG_IGN);
-  kube::api::serve({arguments.server, arguments.token_file, arguments.ca_file},
-                   {arguments.scheduler, arguments.workers, arguments.leader_elect, arguments.lease_namespace}, stop);
+  kube::api::serve(
+      {arguments.server, arguments.token_file, arguments.ca_file},
+      {arguments.scheduler, arguments.workers, arguments.leader_elect, arguments.lease_namespace, arguments.preempt},
+      stop);
   return 0;
 }
 

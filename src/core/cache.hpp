@@ -39,19 +39,20 @@ class Cache {
  public:
   Cache(const Options& options, Store<Profile, Sync>& store) : options_(options), store_(store) {}
 
-  // Calls `use` with the class's ranking and the state that it is true for.
+  // Calls `use` with a table of the class, its ranking or its victims, and with the state that it is true for.
   // A class that `repeats` is kept at once; any other is kept when it is seen again (CACHE-ADMIT).
+  template <class T>
   void look_up(const ClassKey<Profile>& key, bool repeats, const auto& use) {
     std::vector<Entry*> leased;
-    EntryPtr ranking;
-    const Snapshot<Sync> state = lease(key, repeats, ranking, leased);
+    EntryPtr top;
+    const Snapshot<Sync> state = lease<T>(key, repeats, top, leased);
     std::size_t evaluations = 0;
     for (Entry* entry : leased) {
       if (entry->catching_up) evaluations += entry->table.write()->catch_up(*state);
       assert(!entry->table.read()->is_stale(*state));
     }
-    use(static_cast<const Ranking&>(*ranking->table.read()), *state);
-    release(std::move(ranking), leased, evaluations);
+    use(static_cast<const T&>(*top->table.read()), *state);
+    release(std::move(top), leased, evaluations);
   }
 
   Stats stats() {
@@ -67,12 +68,13 @@ class Cache {
 
   // The snapshot is taken, and freshness is judged, under the lock that hands out the tables. Any earlier, and another
   // reader could take a table past our snapshot in between. That was the fault of Kubernetes' cache in 2018.
-  Snapshot<Sync> lease(const ClassKey<Profile>& key, bool repeats, EntryPtr& ranking, std::vector<Entry*>& leased) {
+  template <class T>
+  Snapshot<Sync> lease(const ClassKey<Profile>& key, bool repeats, EntryPtr& top, std::vector<Entry*>& leased) {
     const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
-    ranking = Finder{options_, data}.template find_or_make<RankingOf<Profile>>(key, repeats && options_.cache);
-    leased.assign(ranking->inputs.size() + 1, ranking.get());  // Its inputs, and then itself.
-    std::ranges::transform(ranking->inputs, leased.begin(), &EntryPtr::get);
+    top = Finder{options_, data}.template find_or_make<T>(key, repeats && options_.cache);
+    leased.assign(top->inputs.size() + 1, top.get());  // Its inputs, and then itself.
+    std::ranges::transform(top->inputs, leased.begin(), &EntryPtr::get);
     // Inputs come before their users in the list, so in this order each table is newer than all that need it.
     for (const Entry* entry : std::views::reverse(leased)) data.kept.touch(*entry);
 
@@ -91,7 +93,7 @@ class Cache {
   }
 
   // The lock orders what we did to the tables before what their next readers do.
-  void release(EntryPtr ranking, const std::vector<Entry*>& leased, std::size_t evaluations) {
+  void release(EntryPtr top, const std::vector<Entry*>& leased, std::size_t evaluations) {
     constexpr std::size_t kEntryBytes = 600;  // About what an entry and its table take, when they are empty.
     const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
@@ -100,7 +102,7 @@ class Cache {
       data.kept.resize(*entry, kEntryBytes + entry->key_bytes + entry->table.read()->bytes());
       if (entry->catching_up) entry->catching_up = false;
     }
-    ranking.reset();
+    top.reset();
     // A reader with a lease on an evicted table goes on with it, and is then its last owner.
     for (; data.kept.bytes() > options_.budget; ++data.stats.evictions) data.kept.evict_oldest();
     data.stats.bytes = data.kept.bytes();

@@ -1,11 +1,11 @@
 // Whether a choice that was made in one state is still valid in a later one. A commit asks this under the writers'
 // lock, so nothing here scans the nodes.
 //
-// Invariant: if choice_is_valid() says yes, the node passes every filter in the later state. It may say no when it need
-// not, which costs another attempt.
+// Invariant: if choice_is_valid() says yes, the node passes every filter in the later state, once the victims are
+// gone. It may say no when it need not, which costs another attempt.
 #pragma once
 
-#include "core/binding/keys.hpp"
+#include "core/binding/layer.hpp"
 
 namespace ecache::core {
 
@@ -24,24 +24,24 @@ struct Choice {
   std::string node;
   std::optional<Slot> slot{};
   Revision made_at = 0;
+  std::vector<std::string> victims{};
 };
 
+template <class Profile>
 bool choice_is_valid(const auto& attempt, const Choice& choice, Slot node, const State& now) {
+  const Keys<Profile>& keys = *attempt.key.keys;
   if (now.revision == choice.made_at) return true;
   // The node may have gone, and another may have its slot (COMMIT-NODE).
   if (!now.present(node) || now.get<Name>(node) != choice.node) return false;
-  bool valid = keys_are_current(*attempt.key.keys, *attempt.pod, attempt.keyed_at, now);
-  attempt.key.keys->each_filter([&]<class Rule>(const auto& key) {
-    if constexpr (TallyRule<Rule>) {
-      // A change on any node can close this one's domain, and to find out if it did would take a scan. So nothing may
-      // have changed that decides which nodes are present, their domains, their eligibility or their counts
-      // (COMMIT-TALLY).
-      valid = valid && !now.changed_since(choice.made_at, tally_reads<Rule>(key));
-    } else {
-      valid = valid && !call<&Rule::refuses>(key, now, node);
-    }
-  });
-  return valid;
+  if (!keys_are_current(keys, *attempt.pod, attempt.keyed_at, now)) return false;
+  // A change on any node can close this one's domain, and to find out if it did would take a scan. So nothing may have
+  // changed that decides which nodes are present, their domains, their eligibility or their counts (COMMIT-TALLY).
+  if (now.changed_since(choice.made_at, keys.reads_of_tallies())) return false;
+  // A what-if is not asked again. Nothing that it can have read may have changed: not the node's pods, so no other
+  // worker has taken a victim, and not its nominees (COMMIT-WHAT-IF).
+  const bool rests_on_what_if = !choice.victims.empty() || !now.get<Nominees>(node).empty();
+  if (rests_on_what_if) return choice.slot && !now.changed_on(node, choice.made_at, all_facets<Profile>());
+  return keys.pass_local_filters(now, node);
 }
 
 }  // namespace ecache::core

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/containers/ids.hpp"
+#include "core/rule.hpp"
 #include "core/state.hpp"
 
 namespace ecache {
@@ -19,7 +20,7 @@ class Editor;
 template <class... Facets>
 class Editor<List<Facets...>> {
  public:
-  // It appends to `changes` what it does, for the queue.
+  // It appends to `changes` what it does, for the queue. In a layer it appends the objects that it reads instead.
   Editor(core::State& state, core::Ids& slots, std::vector<Change>& changes)
       : state_(state), slots_(slots), changes_(changes) {}
   Editor(const Editor&) = delete;
@@ -27,7 +28,8 @@ class Editor<List<Facets...>> {
   // A slot is freed once its node is absent and every facet of it is empty (PROMISE-BOUNDED).
   ~Editor() {
     for (const Slot node : named_) {
-      if (state_.present(node) || !(is_empty<Facets>(node) && ...)) continue;
+      const bool has_pods = !is_empty<core::Placed>(node) || !is_empty<core::Nominees>(node);
+      if (state_.present(node) || has_pods || !(is_empty<Facets>(node) && ...)) continue;
       set<Name>(node, "");
       slots_.release(node);
     }
@@ -53,8 +55,15 @@ class Editor<List<Facets...>> {
 
   const core::State& state() const { return state_; }
 
+  // False in a what-if whose filters do not read the facet. move() may then save the work of editing it.
+  template <class F>
+  bool wants() const {
+    return state_.wants(core::read_of<F>());
+  }
+
   template <class F>
   const typename F::Value& get(const typename F::Key& key) const {
+    if (!F::kPerNode && state_.is_layer()) changes_.push_back(change_of<F>(key, kChanged));
     return state_.get<F>(key);
   }
 
@@ -72,21 +81,24 @@ class Editor<List<Facets...>> {
   // `change` edits the value in place, and returns which way it moved.
   template <class F>
   void update(const typename F::Key& key, const auto& change, std::span<const Topic> topics = {}) {
-    static_assert(core::kIsOneOf<F, Present, Name, Facets...>, "the profile's Facets do not list this facet");
+    static_assert(core::kIsOneOf<F, Present, Name, core::Placed, core::Nominees, core::NomineePriorities, Facets...>,
+                  "the profile's Facets do not list this facet");
+    if (std::is_base_of_v<IndexFacet, F> && state_.is_layer()) return;
     Direction direction = kSame;
-    state_.values_to_edit<F>().update(key, [&](typename F::Value& value) { direction = change(value); });
-    if (direction == kSame) return;
-    if constexpr (F::kTopical) {
-      if (topics.empty()) core::fatal("update() of a topical facet names no topics, so no rule would see it");
-      for (const Topic topic : topics) record({core::read_of<F>(direction, topic), key});
-    } else if constexpr (F::kPerNode) {
-      record({core::read_of<F>(direction), key});
-    } else {
-      record({core::read_of<F>(direction, topic_of(std::hash<typename F::Key>{}(key))), 0});
-    }
+    state_.values_to_edit<F>(key).update(key, [&](typename F::Value& value) { direction = change(value); });
+    if (direction == kSame || state_.is_layer()) return;
+    if (!F::kTopical) return record(change_of<F>(key, direction));
+    if (topics.empty()) core::fatal("update() of a topical facet names no topics, so no rule would see it");
+    for (const Topic topic : topics) record(change_of<F>(key, direction, topic));
   }
 
  private:
+  template <class F>
+  static Change change_of(const typename F::Key& key, Direction direction, [[maybe_unused]] Topic topic = kAnyTopic) {
+    if constexpr (F::kPerNode) return {core::read_of<F>(direction, topic), key};
+    return {core::read_of<F>(direction, topic_of(std::hash<typename F::Key>{}(key))), 0};
+  }
+
   void record(const Change& change) {
     state_.record(change);
     changes_.push_back(change);

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -46,6 +48,14 @@ struct ClusterFacet {
 // The facets that every cluster has.
 struct Present : NodeFacet<std::uint8_t> {};
 struct Name : NodeFacet<std::string> {};
+
+namespace core {
+using PodList = std::vector<std::shared_ptr<const PodBase>>;
+using Priorities = std::map<std::int32_t, int>;  // How many pods have each.
+struct Placed : NodeFacet<PodList> {};
+struct Nominees : NodeFacet<PodList> {};  // The pending pods that room is kept for there.
+struct NomineePriorities : ClusterFacet<NoKey, Priorities> {};
+}  // namespace core
 
 enum Direction : std::uint8_t { kSame = 0, kGrew = 1, kShrank = 2, kChanged = kGrew | kShrank };
 

@@ -109,10 +109,10 @@ class Queue {
     return Attempt{pods_[of.pods.begin()->pod], &of, *of.key, revision_, of.pods.size() > 1};
   }
 
-  // The attempt placed its pod, or met a conflict. A conflict comes from an event, and counts as being woken by one.
-  void requeue(const Attempt& attempt, bool placed) {
-    if (!placed) ++stats.conflicts;
-    if (take_back(*attempt.of, nullptr)) activate(*attempt.of, !placed);
+  // The attempt made its commit, or met a conflict. A conflict comes from an event, and counts as being woken by one.
+  void requeue(const Attempt& attempt, bool committed) {
+    if (!committed) ++stats.conflicts;
+    if (take_back(*attempt.of, nullptr)) activate(*attempt.of, !committed);
   }
 
   // The attempt failed at revision `failed_at`. The queue has since read on to `state`, with no watch for this class.

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "core/containers/name_order.hpp"
-#include "core/table.hpp"
+#include "core/tally.hpp"
 
 namespace ecache::core {
 
@@ -34,6 +34,8 @@ struct WakeHint {
 // A rule's table has a byte for each node if that is enough.
 using Values = std::variant<const PerNode<std::uint8_t>*, const PerNode<std::int64_t>*>;
 
+struct Question;  // About a node with some pods added or taken off: see what_if.hpp.
+
 // A filter and a score, for one class. binding/ makes these from the rules.
 struct Filter {
   std::string_view name;
@@ -41,6 +43,12 @@ struct Filter {
   Values reasons{};
   std::function<std::string(int bit)> text{};
   std::function<std::vector<WakeHint>()> wake_hints{};
+  std::function<Reasons(Question&)> ask{};
+  const std::vector<const Tally*>* tallies = &kEmpty<std::vector<const Tally*>>;
+
+  Reasons reasons_at(Slot node) const {
+    return std::visit([&](const auto* of) -> Reasons { return (*of)(node); }, reasons);
+  }
 
   // Takes out of a block's `nodes` those that it refuses for one of `which` reasons. Returns the reasons that it found.
   Reasons remove_refused(std::size_t b, Reasons which, Block<std::uint8_t>& nodes) const {
@@ -110,8 +118,9 @@ class Ranking : public Table {
  public:
   explicit Ranking(const NameOrder& by_name) : order(add_input(by_name)) {}
 
-  // The highest-scoring node, and the first by name among equals.
+  // The pod's own node, if that fits (NOMINATE-FIRST). Otherwise the highest-scoring, and the first by name of equals.
   std::optional<Slot> best() const {
+    if (own_node && feasible->values(*own_node) != 0) return own_node;
     const auto best = std::ranges::min_element(best_);
     if (best == best_.end() || *best == Candidate{}) return std::nullopt;
     return order.nodes[best->rank];
@@ -124,6 +133,9 @@ class Ranking : public Table {
     return totals;
   }
 
+  // The filters, in the order in which they report. What they say with a node's nominees on it comes first.
+  virtual std::vector<Filter> reporting_order() const = 0;
+
   std::size_t bytes() const override {
     std::size_t bytes = bytes_of(best_);
     for (const auto& table : own_tables) bytes += table->bytes();
@@ -134,16 +146,22 @@ class Ranking : public Table {
   const Feasible* feasible = nullptr;
   // The combined tables, each after its inputs. No other class shares them, so they are not in the cache.
   std::vector<std::unique_ptr<Table>> own_tables;
-  std::vector<Score> scores;  // Those that do not abstain, in the profile's order.
+  std::vector<Score> scores;     // Those that do not abstain, in the profile's order.
+  std::optional<Slot> own_node;  // That the pod is nominated to, if it is present.
+
+ protected:
+  std::string_view nominated_;  // Its name.
+  int max_score_ = kMaxScore;   // More, if the pod brings larger weights.
 
  private:
   void redo(const State& state) override {
+    if (!nominated_.empty()) own_node = order.find(nominated_, state);
     for (const auto& table : own_tables) table->catch_up(state);
     best_.resize(state.blocks());
     vectorised([&, stale = stale_blocks(state)] {
       for (const std::size_t b : stale) {
-        best_[b] = best_of(totals(b), feasible->values[b], order.ranks[b]);
-        if (-best_[b].negated_score > kMaxScore) fatal("a feasible node's total score is not from 0 to 32767");
+        best_[b] = best_of(totals(b), feasible->values[b], order.ranks[b], max_score_);
+        if (-best_[b].negated_score > max_score_) fatal("a feasible node's total score is not from 0 to 32767");
       }
     });
   }

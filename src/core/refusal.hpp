@@ -18,7 +18,7 @@ void each_reason(const Ranking& ranking, const State& state, const auto& visit) 
   NodeSet passed;
   for (std::size_t b = 0; b < state.blocks(); ++b) passed.push_back(state.values<Present>().block(b));
   NodeSet asked = passed;
-  for (const Filter& filter : ranking.feasible->filters) {
+  for (const Filter& filter : ranking.reporting_order()) {
     if (!filter.joins_previous) asked = passed;
     // The next filter is asked only about the nodes that are left.
     Reasons found = filter.remove_refused(kAllReasons, passed);
@@ -40,7 +40,11 @@ inline Refusal refusal_of(const Ranking& ranking, const State& state, std::vecto
   Refusal refusal{.nodes = state.nodes};
   const Filter* previous = nullptr;
   each_reason(ranking, state, [&](const Filter& filter, std::string text, const NodeSet& asked, const NodeSet& others) {
-    refusal.reasons.push_back({filter.name, std::move(text), size_of(asked) - size_of(others)});
+    // A filter may give one reason twice: with nominees, and without.
+    const auto is_same = [&](const Refusal::Reason& other) { return other.rule == filter.name && other.text == text; };
+    auto reason = std::ranges::find_if(refusal.reasons, is_same);
+    if (reason == refusal.reasons.end()) reason = refusal.reasons.insert(reason, {filter.name, std::move(text), 0});
+    reason->nodes += size_of(asked) - size_of(others);
     if (wake_hints != nullptr && &filter != previous) append(*wake_hints, filter.wake_hints());
     previous = &filter;
   });

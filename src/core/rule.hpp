@@ -13,6 +13,11 @@
 //                                    `before` is null for a pod that arrives, and `after` for one that leaves.
 // * Reservation                      What a commit chooses besides the node, such as volumes, with
 //                                    reserve(edit, pod, slot) and release(edit, reservation).
+// * Preemption                       See below.
+// * nominate(edit, pod, sign)        A pod begins (+1) or ceases (-1) to be nominated. Keys are not made again in a
+//                                    what-if, so this updates the cluster facets from which keys learn of such pods.
+// * weights(pod)                     Nothing, or an int for each filter and then each score: 0 turns the rule off, and
+//                                    a score takes any other in place of kWeight. Their sum is at most a million.
 // Any rule
 //   kName, Key                       A Key has ==, and a std::hash or a function hash_value(key) beside it.
 //   key(pod), key(pod, View)         The view has only cluster facets.
@@ -43,10 +48,18 @@
 // * Tally::Index                     An IndexFacet. Outside the nodes that it has for those topics, every count is 0.
 //   figure(term, totals)             All that the term needs to judge a node: its own limit plus totals.least(), say,
 //                                    or NoKey if nothing. `totals` is a `const auto&`. It also has nodes(), domains(),
-//                                    occupied_domains(), all_terms_empty() and, for a score, feasible_domains().
+//                                    occupied_domains(), all_terms_empty(), were_all_empty(), which overlooks what a
+//                                    what-if has moved, and, for a score, feasible_domains().
 //   refuses(figure, Place<Count>)    For a filter. Count is the type that count() returns.
 //   score(figure, Place<Count>)      For a score: a double, which is summed over the terms.
 //   raw(terms, sum)                  For a score: the whole number that the sum stands for.
+//
+// A profile's Preemption has a Key and key() like a local rule's. A pod with no key does not preempt.
+//   may_evict(key, pod)              Whether that pod may be a victim.
+//   cost(span<const Victim<Pod>>)    Any value with <. Less is better, for a node's victims and for each one alone.
+// * protect(key, span<Victim<Pod>>, View)  Sets is_protected, for cost() to see. It gets a node's pods, dearest first.
+// * is_leaving(pod)                  Whether it is a victim already. A pod that is nominated to its node waits for it.
+// * resolvable(key, rule, bits, View)      False passes over a node whose first refusal is this one.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
 // names them too, and the two must agree:
@@ -117,7 +130,7 @@ constexpr bool lists(std::string_view member) {
   static_assert((allowed) || !ECACHE_HAS(member), #member " has the wrong type, or no effect on this kind of type"); \
   known += lists<T>(#member) ? 1 : 0
 
-enum class Role : std::uint8_t { kProfile, kFilter, kScore, kTally };
+enum class Role : std::uint8_t { kProfile, kFilter, kScore, kTally, kPreemption };
 
 // Returns whether each name in kOptional is that of an optional member.
 template <class T, Role Is>
@@ -130,12 +143,18 @@ constexpr bool check_optional_members() {
   ECACHE_MISSPELT(kJoinPrevious, kJoinsPrevious);
   std::size_t known = 0;
   ECACHE_OPTIONAL(Reservation, Is == Role::kProfile);
+  ECACHE_OPTIONAL(Preemption, Is == Role::kProfile);
+  ECACHE_OPTIONAL(nominate, Is == Role::kProfile);
+  ECACHE_OPTIONAL(weights, Is == Role::kProfile);
+  ECACHE_OPTIONAL(protect, Is == Role::kPreemption);
+  ECACHE_OPTIONAL(is_leaving, Is == Role::kPreemption);
+  ECACHE_OPTIONAL(resolvable, Is == Role::kPreemption);
   ECACHE_OPTIONAL(kJoinsPrevious, Is == Role::kFilter);
   ECACHE_OPTIONAL(only_node, Is == Role::kFilter);
   ECACHE_OPTIONAL(Narrow, Is == Role::kFilter);
   ECACHE_OPTIONAL(narrows, ECACHE_HAS(Narrow));
   ECACHE_OPTIONAL(normalise, Is == Role::kScore && Normalised<T>);
-  ECACHE_OPTIONAL(topics, Is != Role::kProfile && !TallyRule<T>);
+  ECACHE_OPTIONAL(topics, Is != Role::kProfile && Is != Role::kPreemption && !TallyRule<T>);
   ECACHE_OPTIONAL(Eligibility, Is == Role::kTally);
   ECACHE_OPTIONAL(Index, Is == Role::kTally && ECACHE_HAS(topics) && ECACHE_HAS(Eligibility));
   if constexpr (ECACHE_HAS(kJoinsPrevious)) static_assert(T::kJoinsPrevious, "kJoinsPrevious is true, or left out");
@@ -157,7 +176,7 @@ constexpr bool check_tally() {
 template <class T, Role Is>
 constexpr bool check_rule() {
   static_assert(check_optional_members<T, Is>(), "kOptional has a misspelt name");
-  ECACHE_NEEDS(kName);
+  if constexpr (Is != Role::kPreemption) ECACHE_NEEDS(kName);
   ECACHE_NEEDS(Key);
   ECACHE_NEEDS(key);
   static_assert(std::equality_comparable<typename T::Key>, "Key has no ==");
@@ -165,7 +184,10 @@ constexpr bool check_rule() {
   if constexpr (Is == Role::kScore)
     static_assert(requires { requires T::kWeight <= kMaxScore / 100; }, "kWeight is missing or over 327");
   static_assert(Is != Role::kFilter || ECACHE_HAS(kReasons) || ECACHE_HAS(reason), "kReasons or reason is missing");
-  if constexpr (TallyRule<T>) {
+  if constexpr (Is == Role::kPreemption) {
+    ECACHE_NEEDS(may_evict);
+    ECACHE_NEEDS(cost);
+  } else if constexpr (TallyRule<T>) {
     static_assert(check_tally<typename T::Tally>());
   } else {
     if constexpr (Is == Role::kFilter) ECACHE_NEEDS(refuses);
@@ -191,6 +213,7 @@ constexpr bool check_profile() {
   static_assert(ECACHE_HAS(Reservation) || !(ECACHE_HAS(reserve) || ECACHE_HAS(release)),
                 "reserve and release need Reservation");
   static_assert(check_optional_members<T, Role::kProfile>(), "kOptional has a misspelt name");
+  if constexpr (ECACHE_HAS(Preemption)) static_assert(check_rule<typename T::Preemption, Role::kPreemption>());
   return check_rules<Role::kFilter>(typename T::Filters{}) && check_rules<Role::kScore>(typename T::Scores{});
 }
 

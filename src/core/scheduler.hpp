@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/cache.hpp"
+#include "core/preemption.hpp"
 #include "core/queue.hpp"
 #include "core/report/verdict.hpp"
 #include "core/threads/crew.hpp"
@@ -29,6 +30,8 @@ class Scheduler {
   using Store = core::Store<Profile, Sync>;
   using Lock = core::Lock<Sync>;
   using Keys = core::Keys<Profile>;
+  using Ranking = core::Ranking;
+  using Victims = core::Victims<Profile>;
   using Queue = core::Queue<Profile>;
   using Attempt = typename Queue::Attempt;
 
@@ -38,7 +41,7 @@ class Scheduler {
   using Result = typename Store::Result;
 
   explicit Scheduler(const Options& options = {})
-      : store_(options.history), cache_(options, store_), work_(Work{Queue(options), core::Crew(store_.mutex)}) {}
+      : store_(options), cache_(options, store_), work_(Work{Queue(options), core::Crew(store_.mutex)}) {}
 
   // Events. `event` takes an Edit, and runs under the writers' lock.
   Tick apply(const auto& event) noexcept { return store_.apply(event); }
@@ -62,8 +65,9 @@ class Scheduler {
         keyed_at = state.revision;
         return std::make_shared<const Keys>(pod, state);
       });
-      cache_.look_up({keys}, true, [&](const core::Ranking& ranking, const State& state) {
-        if (core::keys_are_current(*keys, pod, keyed_at, state)) verdict = verdict_of(ranking, state, detail);
+      look_up({keys}, true, [&](const Ranking& ranking, const Victims* victims, const State& state) {
+        if (!core::keys_are_current(*keys, pod, keyed_at, state)) return;
+        verdict = verdict_of(ranking, victims != nullptr ? victims->choose(state) : core::Choice(), state, detail);
       });
     }
     return *std::move(verdict);
@@ -134,6 +138,20 @@ class Scheduler {
     return std::nullopt;
   }
 
+  // Calls `use` with the class's ranking, with its victims if it has to preempt and may, and with their one state.
+  void look_up(const core::ClassKey<Profile>& key, bool repeats, const auto& use) {
+    bool preempts = false;
+    cache_.template look_up<core::RankingOf<Profile>>(key, repeats, [&](const Ranking& ranking, const State& state) {
+      preempts = may_preempt(*key.keys, ranking, state);
+      if (!preempts) use(ranking, nullptr, state);
+    });
+    if (!preempts) return;
+    // This look-up has a snapshot of its own, in which the pod may fit after all.
+    cache_.template look_up<Victims>(key, repeats, [&](const Victims& victims, const State& state) {
+      use(victims.ranking, may_preempt(*key.keys, victims.ranking, state) ? &victims : nullptr, state);
+    });
+  }
+
   // Finds the best node and commits to it. If none fits, it also says at which revision, and what could change that.
   Result decide(const Attempt& attempt, Revision& decided_at, std::vector<core::WakeHint>& wake_hints) {
     Result result{.pod = attempt.pod};
@@ -143,13 +161,18 @@ class Scheduler {
     if (result.placed()) return result;
 
     core::Choice choice;
-    cache_.look_up(attempt.key, attempt.repeats, [&](const core::Ranking& ranking, const State& state) {
+    const Keys& keys = *attempt.key.keys;
+    look_up(attempt.key, attempt.repeats, [&](const Ranking& ranking, const Victims* victims, const State& state) {
       result.decided = state.tick;
       decided_at = state.revision;
-      if (!core::keys_are_current(*attempt.key.keys, *attempt.pod, attempt.keyed_at, state)) return;
-      const std::optional<Slot> best = ranking.best();
-      if (best) choice = {state.get<Name>(*best), best, state.revision};
-      if (!best) result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, &wake_hints));
+      if (!core::keys_are_current(keys, *attempt.pod, attempt.keyed_at, state)) return;
+      if (const std::optional<Slot> best = ranking.best()) choice = {state.get<Name>(*best), best, state.revision};
+      if (victims != nullptr) choice = victims->choose(state);
+      if (choice.slot) return;
+      result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, &wake_hints));
+      if (keys.preemption) add_wake_hints(keys, ranking, victims, wake_hints);
+      // Room is not kept for a pod that even evictions would not help.
+      if (victims != nullptr && !attempt.pod->nominated.empty()) result.outbid = {attempt.pod};
     });
     if (choice.slot) store_.commit(attempt, choice, result);
     return result;
@@ -169,7 +192,7 @@ class Scheduler {
       const auto update = update_queue();
       work.queue.park(attempt, result.refusal, wake_hints, decided_at, *update.state);
     }
-    if (!result.refusal) work.queue.requeue(attempt, result.placed());
+    if (!result.refusal) work.queue.requeue(attempt, result.committed != 0);
     if (leaving) work.crew.wake_sleepers();
     return result;
   }

@@ -7,6 +7,8 @@
 // Invariants:
 // - A value never changes without its stamps rising to a new revision.
 // - A copy is cheap, and is not affected by edits to the original.
+//
+// A state may also be a layer over another, for what_if.hpp. It then has only what was edited in it, and no stamps.
 #pragma once
 
 #include <any>
@@ -22,9 +24,20 @@ inline Topic bucket_of(Topic topic) { return topic == kAnyTopic ? kAnyTopic : 1 
 
 class State {
  public:
+  State() = default;
+  // A layer, for filters that have these reads.
+  State(const State& under, const Reads& wanted) : revision(1), nodes(under.nodes), under_(&under) {
+    for (const Read& read : wanted) at_growing(facets_, read.facet).wanted = true;
+  }
+  bool is_layer() const { return under_ != nullptr; }
+  bool wants(const Read& read) const { return !is_layer() || facet(read).wanted; }
+  void drop_edits() { ++revision; }
+
   template <class F>
   const StorageOf<F>& values() const {
-    const std::any& values = facet(read_of<F>()).values;
+    const Read read = read_of<F>();
+    const State& source = is_layer() && facet(read).edited_at != revision ? *under_ : *this;
+    const std::any& values = source.facet(read).values;
     return values.has_value() ? std::any_cast<const StorageOf<F>&>(values) : kEmpty<StorageOf<F>>;
   }
   template <class F>
@@ -48,6 +61,15 @@ class State {
     });
   }
 
+  // The same, but a node facet counts only on this node.
+  bool changed_on(Slot node, Revision since, const Reads& reads) const {
+    return std::ranges::any_of(reads, [&](const Read& read) {
+      std::vector<Slot> cells;
+      append_changed(read, since, cells);
+      return read.per_node ? std::ranges::count(cells, node) > 0 : !cells.empty();
+    });
+  }
+
   // Appends the cells that have changed. A node facet has a cell for each node, and a cluster facet for each bucket.
   void append_changed(const Read& read, Revision since, std::vector<Slot>& cells) const {
     stamps(read).each_newer(since, [&](std::size_t b) {
@@ -57,9 +79,11 @@ class State {
 
   // For the editor, which then calls record() if it has changed anything.
   template <class F>
-  StorageOf<F>& values_to_edit() {
-    std::any& values = at_growing(facets_, read_of<F>().facet).values;
-    return values.has_value() ? std::any_cast<StorageOf<F>&>(values) : values.emplace<StorageOf<F>>();
+  StorageOf<F>& values_to_edit(const typename F::Key& key) {
+    Facet& of = at_growing(facets_, read_of<F>().facet);
+    auto& values = of.values.has_value() ? std::any_cast<StorageOf<F>&>(of.values) : of.values.emplace<StorageOf<F>>();
+    if (is_layer() && std::exchange(of.edited_at, revision) != revision) values.lay_over(under_->values<F>(), key);
+    return values;
   }
 
   void record(const Change& change) {
@@ -77,8 +101,9 @@ class State {
 
   Revision revision = 0;
   Tick tick = 0;
-  std::size_t nodes = 0;  // That are present.
-  std::size_t slots = 0;  // Every node's slot is below this.
+  std::size_t nodes = 0;              // That are present.
+  std::size_t slots = 0;              // Every node's slot is below this.
+  Preempt preempt = Preempt::kNever;  // The option, since keys depend on it.
 
  private:
   struct Facet {
@@ -87,6 +112,8 @@ class State {
     Stamps blocks;
     Map<Topic, Stamps> by_topic;
     std::array<Revision, 4> moved{};  // By direction.
+    Revision edited_at = 0;           // In a layer.
+    bool wanted = false;              // In a layer.
   };
 
   const Facet& facet(const Read& read) const {
@@ -94,6 +121,7 @@ class State {
   }
 
   std::vector<Facet> facets_;  // By number.
+  const State* under_ = nullptr;
 };
 
 }  // namespace ecache::core

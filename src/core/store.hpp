@@ -4,7 +4,8 @@
 // - A write takes effect whole, in one hold of the lock, and before its signal (ORD-PUBLISH).
 // - A writer never touches the cache or the queue. It edits the state, and lists what changed
 //   (PROMISE-WRITERS).
-// - A pod counts on at most one node: the one that it names, or else the one that it is assumed on.
+// - A pod counts on at most one node: the one that it names, or else the one that it is assumed on. Otherwise
+//   it may be nominated to one.
 #pragma once
 
 #include <compare>
@@ -58,8 +59,9 @@ class Store {
     std::uint64_t signals;
   };
 
-  explicit Store(std::size_t history) : history_(history) {
-    if (history == 0) fatal("Options::history must be at least 1");
+  explicit Store(const Options& options) : history_(options.history) {
+    if (history_ == 0) fatal("Options::history must be at least 1");
+    data_.write().state->write().preempt = options.preempt;
   }
 
   Tick apply(const auto& event) {
@@ -69,7 +71,8 @@ class Store {
   // Adds or updates a pod (COMMIT-ASSUME). One with a new uid is a new pod. Otherwise:
   //   It names a node                  It counts there, wherever it was. This confirms an assumed pod.
   //   It names none, and is assumed    It stays where it is assumed.
-  //   It names none, and is not        It is pending.
+  //   It names none, and has a promise It keeps the promise.
+  //   It names none, and has neither   It is pending.
   Tick put(const PodPtr<Profile>& pod) {
     return write([&](Data& data, Edit& edit) {
       const std::uint32_t id = data.pod_ids.acquire(pod->name);
@@ -78,25 +81,21 @@ class Store {
       if (record.pod && record.pod->uid != pod->uid) replace(data, edit, id, nullptr, "");
       if (!record.pod) record.arrived = edit.state().tick;
       const bool stays_assumed = pod->node.empty() && record.assumed();
-      replace(data, edit, id, pod, stays_assumed ? record.node : pod->node);
+      replace(data, edit, id, pod, stays_assumed ? record.node : pod->node, pod->node.empty() ? record.promised : "");
     });
   }
 
   Tick remove(const std::string& name) {
-    return write([&](Data& data, Edit& edit) {
-      const auto id = data.pod_ids.find(name);
-      if (!id) return;
-      replace(data, edit, *id, nullptr, "");
-      data.pod_ids.release(*id);
-    });
+    return write([&](Data& data, Edit& edit) { erase(data, edit, name); });
   }
 
-  // An assumed pod is pending again, in its old place. Any other pod is left alone.
+  // A pod that a commit assumed or nominated is pending again, in its old place. Any other pod is left alone.
   Tick forget(const std::string& name, const std::string& uid) {
     return write([&](Data& data, Edit& edit) {
       const auto id = data.pod_ids.find(name);
-      if (!id || !data.pods[*id].assumed() || data.pods[*id].pod->uid != uid) return;
-      replace(data, edit, *id, data.pods[*id].pod, "");
+      if (!id || data.pods[*id].pod->uid != uid) return;
+      const Record& record = data.pods[*id];
+      if (record.assumed() || !record.promised.empty()) replace(data, edit, *id, record.pod, "");
     });
   }
 
@@ -106,22 +105,29 @@ class Store {
     const Lock<Sync> lock(mutex);
     Data& data = data_.write();
     Record& record = data.pods[attempt.position.pod];
-    const bool still_pending = record.pod == attempt.pod && record.node.empty();
+    const bool still_pending = record.pod == attempt.pod && record.pending();
     const std::optional<Slot> node = choice.slot ? choice.slot : data.slots.find(choice.node);
-    const bool accepted = still_pending && node && choice_is_valid(attempt, choice, *node, data.state->read());
+    const bool accepted = still_pending && node && choice_is_valid<Profile>(attempt, choice, *node, data.state->read());
     if (!accepted) return;
 
     State& state = Snapshot<Sync>::edit(data.state);
     data.backlog.changes.reserve(32);  // Enough for most pods, so that the list is allocated once.
     Edit edit(state, data.slots, data.backlog.changes);
+    if (!choice.slot) result.decided = state.tick;  // The checks above were the whole decision.
+    result.committed = ++state.tick;
+    if (!choice.victims.empty()) list_losers(data, choice, state, result);
+    if (!choice.victims.empty() && state.preempt == Preempt::kNominate) {
+      result.nominated = choice.node;
+      return replace(data, edit, attempt.position.pod, record.pod, "", choice.node);
+    }
+    for (const std::string& victim : choice.victims) erase(data, edit, victim);
     if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
-    Profile::move(edit, *node, PodPtr<Profile>(), record.pod);
+    place<Profile>(edit, *node, {}, record.pod);
+    count_nominee<Profile>(edit, record.pod, record.pod->nominated, -1);
     record.node = choice.node;
     data.backlog.pods[attempt.position.pod] = {};
     result.node = choice.node;
     result.reservation = record.reservation;
-    if (!choice.slot) result.decided = state.tick;  // The checks above were the whole decision.
-    result.committed = ++state.tick;
   }
 
   Snapshot<Sync> snapshot() {
@@ -139,11 +145,13 @@ class Store {
  private:
   struct Record {
     PodPtr<Profile> pod;
-    std::string node;  // Where it counts, if anywhere.
+    std::string node;      // Where it counts, if anywhere.
+    std::string promised;  // The node that a commit has nominated it to.
     ReservationOf<Profile> reservation{};
     Tick arrived = 0;
 
     bool assumed() const { return !node.empty() && pod->node.empty(); }
+    bool pending() const { return pod && node.empty() && promised.empty(); }
   };
 
   struct Data {
@@ -169,24 +177,47 @@ class Store {
     return ++state.tick;
   }
 
-  // Makes `pod` the record's pod, counted on `node`. Either may be empty.
-  static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node) {
+  // The victims, and the node's nominees of lower priority, whose room the pod may be about to take (PREEMPT-COMMIT).
+  static void list_losers(const Data& data, const Choice& choice, const State& state, Result& result) {
+    const auto named = [&](const std::string& name) { return data.pods[*data.pod_ids.find(name)].pod; };
+    std::ranges::transform(choice.victims, std::back_inserter(result.victims), named);
+    for (const auto& nominee : state.get<Nominees>(*choice.slot)) {
+      if (nominee->priority < result.pod->priority) result.outbid.push_back(named(nominee->name));
+    }
+  }
+
+  static void erase(Data& data, Edit& edit, const std::string& name) {
+    const auto id = data.pod_ids.find(name);
+    if (!id) return;
+    replace(data, edit, *id, nullptr, "");
+    data.pod_ids.release(*id);
+  }
+
+  // Makes `pod` the record's pod, counted on `node` or else promised one. Any of them may be empty.
+  static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node,
+                      std::string promised = "") {
     Record& record = data.pods[id];
     const PodPtr<Profile> none;
-    if (pod && node.empty()) {
+    if (pod && node.empty() && promised.empty()) {
       data.backlog.pods[id] = {{-std::int64_t{pod->priority}, pod->created, record.arrived, id}, pod};
-    } else if (record.pod && record.node.empty()) {
+    } else if (record.pending()) {
       data.backlog.pods[id] = {};
     }
+    const auto nominate = [&](const PodPtr<Profile>& who, const std::string& promise, int sign) {
+      if (who) count_nominee<Profile>(edit, who, promise.empty() ? who->nominated : promise, sign);
+    };
+    if (node.empty()) nominate(pod, promised, +1);
+    if (record.node.empty()) nominate(record.pod, record.promised, -1);
     // On one node, the old pod becomes the new. Between two, it leaves the one and arrives on the other.
     const bool stays = record.node == node;
-    if (!stays && !record.node.empty()) Profile::move(edit, edit.slot(record.node), record.pod, none);
-    if (!node.empty()) Profile::move(edit, edit.slot(node), stays ? record.pod : none, pod);
+    if (!stays && !record.node.empty()) place<Profile>(edit, edit.slot(record.node), record.pod, none);
+    if (!node.empty()) place<Profile>(edit, edit.slot(node), stays ? record.pod : none, pod);
     if constexpr (lists<Profile>("Reservation")) {
       if (node.empty()) Profile::release(edit, std::exchange(record.reservation, {}));
     }
     record.pod = std::move(pod);
     record.node = node;
+    record.promised = std::move(promised);
   }
 
   const std::size_t history_;

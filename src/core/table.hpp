@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/binding/view.hpp"
 #include "core/containers/watchers.hpp"
 #include "core/state.hpp"
 
@@ -21,7 +22,7 @@ class Table {
   // Every table reads Present: it grows with the cluster, and works out nothing for an absent node.
   explicit Table(Reads reads = {}) : reads_(std::move(reads)) {
     reads_.push_back(read_of<Present>());
-    for (Read& read : reads_) read.direction = kChanged;
+    widen(reads_);
   }
   virtual ~Table() = default;
 
@@ -102,39 +103,30 @@ class Results : public Table {
   using Table::Table;
   std::size_t bytes() const override { return bytes_of(values, watches_) + looked_up_.bytes(); }
 
- private:
+ protected:
   // Runs the rule on a node, and notes each object that it looked up.
-  virtual Value evaluate(const State& state, Slot node, Reads& objects) const = 0;
-  // Runs it on whole blocks, and stores the values. Only for a rule that looks nothing up.
-  virtual void evaluate_blocks(const State& state, const Blocks& blocks) = 0;
-  // Whether that takes vector instructions, and so little longer than a few nodes do.
-  virtual bool in_vectors() const = 0;
+  virtual Value evaluate(const State& state, Slot node, Reads& objects) = 0;
 
-  void redo(const State& state) override {
+  bool looks_up() const { return !std::ranges::all_of(reads_, &Read::per_node); }
+
+  // Redoes the stale nodes, and these as well.
+  void redo_nodes(const State& state, std::vector<Slot> nodes = {}) {
     values.resize(state.blocks());
-    // After some thirty bindings, it takes longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
-    const bool far_behind = state.revision - revision_ > 256;
-    const bool looks_up = !std::ranges::all_of(reads_, &Read::per_node);
-    if (!looks_up && (revision_ == 0 || (far_behind && in_vectors()))) {
-      const Blocks blocks = stale_blocks(state);
-      evaluate_blocks(state, blocks);
-      for (const std::size_t b : blocks) stamp(b, state);
-      evaluations_ = std::min(blocks.size() * kBlock, state.nodes);
-      return;
-    }
-
+    append(nodes, nodes_whose_objects_changed(state));
+    if (looks_up()) watches_.resize(state.slots);
     Reads objects;
-    for (const Slot node : stale_nodes(state, nodes_whose_objects_changed(state))) {
+    for (const Slot node : stale_nodes(state, std::move(nodes))) {
       if (!state.present(node)) continue;
       objects.clear();
       values(node) = evaluate(state, node, objects);
       ++evaluations_;
       stamp(node / kBlock, state);
       for (Read& object : objects) object.topic = bucket_of(object.topic);
-      if (looks_up) at_growing(watches_, node) = looked_up_.watch(node, objects);
+      if (!watches_.empty()) watches_[node] = looked_up_.watch(node, objects);
     }
   }
 
+ private:
   // Each node watches the objects that its result came from, by their buckets (INV-OBJECT).
   std::vector<Slot> nodes_whose_objects_changed(const State& state) {
     std::vector<Slot> nodes;

@@ -19,7 +19,8 @@ void put_object(Edit& edit, const Object& object) {
                  [&](const StorageClass& of) { edit.set<StorageClasses>(symbol(name), of); },
                  [&](const CsiDriver& driver) { edit.set<CsiDrivers>(symbol(name), driver); },
                  [&](const Interned<CsiNode>& node) { edit.set<CsiNodes>(edit.slot(name), node); },
-                 [&](const Attachment& attachment) { put_attachment(edit, symbol(name), attachment); }),
+                 [&](const Attachment& attachment) { put_attachment(edit, symbol(name), attachment); },
+                 [&](const Interned<Budget>& budget) { put_budget(edit, symbol(name), budget); }),
              object.value);
 }
 

@@ -72,6 +72,19 @@ Attachment attachment_in(const Field& object) {
   return {spec["nodeName"].name(), spec["attacher"].name(), spec["source"]["persistentVolumeName"].symbol()};
 }
 
+Interned<Budget> budget_in(const Field& object, const std::string& name, const Admission& /*admission*/) {
+  const Field selector = object["spec"]["selector"], status = object["status"];
+  const std::string space = namespace_in(object["metadata"]);
+  Budget budget{.space = symbol(space),
+                .name = symbol(name),
+                .selector = selector ? Selector(requirements_in(selector)) : Selector(),
+                .allowed = status["disruptionsAllowed"].count(0, 0),
+                .disrupted = {}};
+  status["disruptedPods"].each_entry(
+      [&](std::string_view pod, const Field& /*time*/) { budget.disrupted.push_back(space + '/' + std::string(pod)); });
+  return budget.selector ? Interned(std::move(budget)) : Interned<Budget>();
+}
+
 using Reader = Object::Value (*)(const Field* object, const std::string& name, const Admission& admission);
 
 // Gives the empty T where there is no object.
@@ -106,6 +119,7 @@ constexpr std::array kKinds{
     Kind{"CSINode", "storage.k8s.io", Scope::kCluster, read<Interned<CsiNode>, csi_node_in>},
     Kind{"CSIStorageCapacity", "storage.k8s.io", Scope::kNamespace, read<Interned<Volume>, pool_in>},
     Kind{"VolumeAttachment", "storage.k8s.io", Scope::kCluster, read<Attachment, attachment_in>},
+    Kind{"PodDisruptionBudget", "policy", Scope::kNamespace, read<Interned<Budget>, budget_in>},
     Kind{"Deployment", "apps", Scope::kNamespace},
     Kind{"DaemonSet", "apps", Scope::kNamespace},
     Kind{"ControllerRevision", "apps", Scope::kNamespace},

@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 
+#include "rules/objects/budget.hpp"
 #include "rules/objects/pod.hpp"
 #include "rules/objects/storage.hpp"
 
@@ -35,7 +36,7 @@ using PodPtr = std::shared_ptr<const Pod>;
 // One that is deleted has the empty value of its kind. So has a pod that is finished, or terminating without a node.
 struct Object {
   using Value = std::variant<PodPtr, std::optional<Node>, Namespace, Service, Owner, Claim, Interned<Volume>,
-                             StorageClass, CsiDriver, Interned<CsiNode>, Attachment>;
+                             StorageClass, CsiDriver, Interned<CsiNode>, Attachment, Interned<Budget>>;
 
   std::string name;  // "name", "namespace/name" or, for an owner, "Kind/namespace/name".
   Value value;

@@ -127,6 +127,16 @@ void read_metadata(const Field& metadata, const PodContext& context, std::size_t
   });
 }
 
+void read_status(const Field& status, Pod& pod) {
+  if (pod.node.empty()) pod.nominated = status["nominatedNodeName"].text();
+  pod.started = status["startTime"].seconds(INT64_MAX);
+  if (!pod.terminating) return;
+  status["conditions"].each([&](const Field& condition) {
+    if (condition["type"].view() != "DisruptionTarget") return;
+    pod.preempted = condition["status"].view() == "True" && condition["reason"].view() == "PreemptionByScheduler";
+  });
+}
+
 // The pod's own, with what its namespace and its RuntimeClass select. They may not disagree.
 LabelSet node_selector_in(const Field& spec, const LabelSet& of_namespace, const LabelSet& of_runtime, Pod& pod) {
   LabelSet all = labels_in(spec["nodeSelector"]);
@@ -182,6 +192,7 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   const std::string class_name = spec["priorityClassName"].text();
   const auto priority = spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(class_name);
   pod.priority = priority.value_or(0);
+  read_status(object["status"], pod);
 
   Demands demands = demands_in(spec, most);
   if (pod.node.empty()) spec["containers"].required();
@@ -199,6 +210,7 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   read_volumes(spec["volumes"].at_most(most), pod);
   if (running) return pod;
 
+  pod.preempts = spec["preemptionPolicy"].one_of({"", "PreemptLowerPriority", "Never"}) != 2;
   check_limit(spec, pod.other_requests->size(), kMaxResources, "resources besides CPU and memory");
   check_limit(spec, pod.ports->size(), kMaxHostPorts, "host ports");
   check_limit(affinity, pod.terms->size(), kMaxConstraints, "terms");

@@ -1,6 +1,8 @@
 // Nodes, and the pods on them. Each facet is compared apart, so that an event changes only what it must (INV-DIFF).
 #include "rules/events.hpp"
 
+#include "core/binding/pods.hpp"
+
 namespace ecache::kube {
 namespace {
 
@@ -95,7 +97,7 @@ void count_resident(Edit& edit, Slot node, const Pod& pod, int sign) {
 // A pod may have thousands, so they are gathered and sorted anew, and not counted in one by one.
 void move_ports(Edit& edit, Slot node) {
   std::vector<Port> ports;
-  for (const auto& pod : edit.get<WholePods>(node)) ports.insert(ports.end(), pod->ports->begin(), pod->ports->end());
+  for (const Pod& pod : whole(edit.get<core::Placed>(node))) core::append(ports, *pod.ports);
   std::ranges::sort(ports, {}, &Port::order);
   ports.erase(std::ranges::unique(ports).begin(), ports.end());
   const bool all_kept = std::ranges::includes(ports, edit.get<Ports>(node), {}, &Port::order, &Port::order);
@@ -119,21 +121,21 @@ void put_images(Edit& edit, Slot node, const Many<Image>& images) {
 
 // Sums saturate, so they are never subtracted from: after any change but an arrival they are added up again.
 void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
-  const WholePods::Value& pods = edit.get<WholePods>(node);
-  Compute usage = arrival ? edit.get<Usage>(node) : Compute{};
-  RealCompute padded = arrival ? edit.get<PaddedUsage>(node) : RealCompute{};
-  Amounts other = arrival ? edit.get<OtherUsage>(node) : Amounts{};
-  for (const auto& pod : std::span(pods).last(arrival ? 1 : pods.size())) {
-    usage = usage + pod->request;
-    const RealCompute more = as_real(pod->padded_once_placed);
-    padded = {padded.cpu + more.cpu, padded.memory + more.memory};
-    add(other, *pod->other_requests);
-  }
+  const core::PodList& pods = edit.get<core::Placed>(node);
+  const auto add_up = [&]<class F>(F /*facet*/, const auto& add_pod) {
+    if (!edit.wants<F>()) return;
+    typename F::Value sum = arrival ? edit.get<F>(node) : typename F::Value();
+    for (const Pod& pod : whole(pods) | std::views::drop(arrival ? pods.size() - 1 : 0)) add_pod(sum, pod);
+    edit.set<F>(node, sum, direction);
+  };
+  add_up(Usage(), [](Compute& sum, const Pod& pod) { sum = sum + pod.request; });
+  add_up(OtherUsage(), [](Amounts& sum, const Pod& pod) { add(sum, *pod.other_requests); });
+  add_up(PaddedUsage(), [](RealCompute& sum, const Pod& pod) {
+    const RealCompute more = as_real(pod.padded_once_placed);
+    sum = {sum.cpu + more.cpu, sum.memory + more.memory};
+  });
+  if (edit.wants<RealUsage>()) edit.set<RealUsage>(node, as_real(edit.get<Usage>(node)), direction);
   edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(pods.size())}, direction);
-  edit.set<Usage>(node, usage, direction);
-  edit.set<RealUsage>(node, as_real(usage), direction);
-  edit.set<PaddedUsage>(node, padded, direction);
-  edit.set<OtherUsage>(node, other, direction);
 }
 
 }  // namespace
@@ -142,13 +144,9 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
               const std::shared_ptr<const Pod>& after) {
   Direction direction = after ? kGrew : kShrank;
   if (before && after) direction = kChanged;
-  edit.update<WholePods>(node, [&](WholePods::Value& pods) {
-    if (before) std::erase(pods, before);
-    if (after) pods.push_back(after);
-    return direction;
-  });
   move_usage(edit, node, !before, direction);
-  if (!before || !after || !look_alike(*before, *after)) {
+  const bool looks_the_same = before && after && look_alike(*before, *after);
+  if (!looks_the_same && edit.wants<Pods>()) {
     if (after) count_resident(edit, node, *after, +1);
     if (before) count_resident(edit, node, *before, -1);
   }
@@ -156,16 +154,29 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
   if (was.ports != is.ports) move_ports(edit, node);
   replace(was.claims, is.claims, [&](const Symbol& claim, int sign) { count_in<NodeClaims>(edit, node, claim, sign); });
+  if (edit.state().is_layer()) return;  // The rest is for keys, which a what-if does not make again.
+
+  if (edit.state().preempt != Preempt::kNever) {
+    if (after) core::count_priority<PlacedPriorities>(edit, after->priority, +1);
+    if (before) core::count_priority<PlacedPriorities>(edit, before->priority, -1);
+  }
   replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
   if (!edit.state().present(node)) return;
   use_claims(edit, is, +1);
   use_claims(edit, was, -1);
 }
 
+void count_nominee(Edit& edit, const Pod& pod, int sign) {
+  for (const Interned<PodTerm>& term : *pod.terms) {
+    if (term->kind == PodTerm::Kind::kAntiAffinity) count_term(edit, term, sign);
+  }
+  for (const Symbol& claim : *pod.claims) count_in<UsedClaims>(edit, claim, Use::kNominated, sign);
+}
+
 void put_node(Edit& edit, const std::string& name, const std::optional<Node>& node) {
   const Slot slot = edit.slot(name);
   if (edit.state().present(slot) != node.has_value()) {
-    for (const auto& pod : edit.get<WholePods>(slot)) use_claims(edit, *pod, node ? +1 : -1);
+    for (const Pod& pod : whole(edit.get<core::Placed>(slot))) use_claims(edit, pod, node ? +1 : -1);
   }
   const Node& now = node ? *node : kEmpty<Node>;
 
@@ -203,6 +214,19 @@ void put_service(Edit& edit, const Symbol& space, const Symbol& name, const Sele
   if (term) count_term(edit, term, +1);
   if (old) count_term(edit, old, -1);
   edit.set<Services>(name, term);
+}
+
+void put_budget(Edit& edit, const Symbol& name, const Interned<Budget>& budget) {
+  const auto count = [&](const Interned<Budget>& one, int sign) {
+    if (!one) return;
+    std::vector<Topic> labels = anchors(one->selector);
+    if (labels.empty()) labels.push_back(kAnyTopic);
+    for (const Topic label : labels) count_in<Budgets>(edit, budget_anchor(one->space, label), one, sign);
+    count_in<AnyBudgets>(edit, {}, NoKey{}, sign);
+  };
+  count(budget, +1);
+  count(edit.get<NamedBudgets>(name), -1);
+  edit.set<NamedBudgets>(name, budget);
 }
 
 }  // namespace ecache::kube

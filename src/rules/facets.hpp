@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <ranges>
 #include <vector>
 
 #include "core/editor.hpp"
 #include "core/rule.hpp"
 #include "rules/objects/bag.hpp"
+#include "rules/objects/budget.hpp"
 #include "rules/objects/pod.hpp"
 #include "rules/objects/storage.hpp"
 
@@ -36,7 +38,7 @@ struct Seats {
 };
 
 // How a pod comes to use a claim.
-enum class Use : std::uint8_t { kNamed, kEphemeral };
+enum class Use : std::uint8_t { kNamed, kEphemeral, kNominated };
 
 // From the Node.
 struct Labels : NodeFacet<Interned<LabelSet>> {};
@@ -47,8 +49,12 @@ struct RealCapacity : NodeFacet<RealCompute> {};
 struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
 struct Images : NodeFacet<Many<Image>, true> {};  // Its topics are their names.
 
+// The core lists each node's pods by their base type.
+inline auto whole(const core::PodList& pods) {
+  return std::views::transform(pods, [](const auto& pod) -> const Pod& { return static_cast<const Pod&>(*pod); });
+}
+
 // From the pods on the node.
-struct WholePods : NodeFacet<std::vector<std::shared_ptr<const Pod>>> {};  // The rest of these are made from it.
 struct Pods : NodeFacet<std::vector<Resident>, true> {};  // Its topics are a pod's labels, and its terms' families.
 struct NodeClaims : NodeFacet<Bag<Symbol>> {};
 struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
@@ -71,18 +77,22 @@ struct Volumes : ClusterFacet<Symbol, Interned<Volume>> {};
 struct StorageClasses : ClusterFacet<Symbol, StorageClass> {};
 struct CsiDrivers : ClusterFacet<Symbol, CsiDriver> {};
 struct Attachments : ClusterFacet<Symbol, Attachment> {};
+struct NamedBudgets : ClusterFacet<Symbol, Interned<Budget>> {};
 
 // Indexes.
+struct Budgets : ClusterFacet<Topic, Bag<Interned<Budget>>> {};  // By budget_anchor().
+struct AnyBudgets : ClusterFacet<NoKey, Bag<NoKey>> {};
+struct PlacedPriorities : ClusterFacet<NoKey, core::Priorities> {};  // Kept only if pods may preempt.
 struct PodIndex : IndexFacet {};
 struct ImageIndex : IndexFacet {};
 struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};  // Services and placed pods' families, by anchor.
 struct LiveExemptions : ClusterFacet<Topic, Bag<NoKey>> {};  // Whether a placed pod's term has it, by exemption_in().
 struct Sharers : ClusterFacet<Symbol, int> {};  // How many claims name a volume, or how many volumes have a handle.
 struct HeldImages : ClusterFacet<Symbol, Bag<NoKey>> {};
-struct UsedClaims : ClusterFacet<Symbol, Bag<Use>> {};                       // By pods on nodes that are present.
-struct Choices : ClusterFacet<Symbol, Bag<Choice>> {};                       // By claim: claimRefs and assumptions.
-struct Chosen : ClusterFacet<Symbol, Bag<Symbol>> {};                        // By volume: the claims assumed to get it.
-struct VolumeAnchors : ClusterFacet<Symbol, Bag<Symbol>> {};                 // By class: the label keys of its shelves.
+struct UsedClaims : ClusterFacet<Symbol, Bag<Use>> {};        // By pods on nodes that are present, and by nominees.
+struct Choices : ClusterFacet<Symbol, Bag<Choice>> {};        // By claim: claimRefs and assumptions.
+struct Chosen : ClusterFacet<Symbol, Bag<Symbol>> {};         // By volume: the claims assumed to get it.
+struct VolumeAnchors : ClusterFacet<Symbol, Bag<Symbol>> {};  // By class: the label keys of its shelves.
 struct FreeVolumes : ClusterFacet<Topic, std::vector<Interned<Volume>>> {};  // By shelf(), smallest first.
 
 // Where a class's free volumes and pools are listed: under a label that each node they reach has, or under the empty
@@ -95,11 +105,11 @@ inline Topic exemption_in(const Interned<PodTerm>& family, const Exemption& exem
   return topic_of(mix(family.hash(), hash_of(exemption)));
 }
 
-using Facets =
-    List<Labels, Taints, Cordoned, Capacity, RealCapacity, OtherCapacity, Images, WholePods, Pods, NodeClaims, PodSeats,
-         Usage, RealUsage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims, Volumes,
-         StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms, LiveExemptions, Sharers,
-         HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes>;
+using Facets = List<Labels, Taints, Cordoned, Capacity, RealCapacity, OtherCapacity, Images, Pods, NodeClaims, PodSeats,
+                    Usage, RealUsage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims,
+                    Volumes, StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms,
+                    LiveExemptions, Sharers, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes,
+                    NamedBudgets, Budgets, AnyBudgets, PlacedPriorities>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

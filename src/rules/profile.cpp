@@ -1,6 +1,8 @@
 #include "rules/profile.hpp"
 
 template class ecache::core::Keys<ecache::kube::Profile>;
+template class ecache::core::NomineeRefusals<ecache::kube::Profile>;
+template class ecache::core::Victims<ecache::kube::Profile>;
 
 namespace ecache::kube {
 

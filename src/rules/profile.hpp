@@ -1,7 +1,7 @@
 // kube-scheduler's default profile. To add a rule, write its file and list it here.
 #pragma once
 
-#include "core/binding/keys.hpp"
+#include "core/preemption.hpp"
 #include "rules/events.hpp"
 #include "rules/filters/affinity.hpp"
 #include "rules/filters/anti_affinity.hpp"
@@ -20,6 +20,7 @@
 #include "rules/filters/spread.hpp"
 #include "rules/filters/taints.hpp"
 #include "rules/filters/zone.hpp"
+#include "rules/preemption.hpp"
 #include "rules/scores/balanced.hpp"
 #include "rules/scores/images.hpp"
 #include "rules/scores/least.hpp"
@@ -40,11 +41,14 @@ struct Profile {
                        AntiAffinity, Repelled, Avoided>;
   using Scores = List<LeastAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes, PreferredPods, EvenSpread>;
 
+  using Preemption = DefaultPreemption;
+  static constexpr std::array kOptional{"Reservation", "Preemption", "nominate"};
+
   static constexpr auto& move = move_pod;
+  static constexpr auto& nominate = count_nominee;
 
   // A pod is assumed together with its volumes.
   using Reservation = std::vector<Choice>;
-  static constexpr std::array kOptional{"Reservation"};
 
   static Reservation reserve(Edit& edit, const Pod& pod, Slot node);
   static void release(Edit& edit, const Reservation& choices) { hold_choices(edit, choices, -1); }
@@ -52,4 +56,7 @@ struct Profile {
 
 }  // namespace ecache::kube
 
-extern template class ecache::core::Keys<ecache::kube::Profile>;  // It is in profile.cpp.
+// These are compiled once, in profile.cpp.
+extern template class ecache::core::Keys<ecache::kube::Profile>;
+extern template class ecache::core::NomineeRefusals<ecache::kube::Profile>;
+extern template class ecache::core::Victims<ecache::kube::Profile>;

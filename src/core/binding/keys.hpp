@@ -4,13 +4,11 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
-#include "core/rule.hpp"
+#include "core/binding/pods.hpp"
 
 namespace ecache::core {
-
-template <class Profile>
-using PodPtr = std::shared_ptr<const typename Profile::Pod>;
 
 // What a pod takes besides its node. By default, nothing.
 struct NoReservation {
@@ -18,6 +16,19 @@ struct NoReservation {
 };
 template <class Profile>
 using ReservationOf = typename std::conditional_t<lists<Profile>("Reservation"), Profile, NoReservation>::Reservation;
+
+// By default no pod preempts.
+template <class Pod>
+struct NoPreemption {
+  using Preemption = NoPreemption;
+  using Key = NoKey;
+  static std::optional<Key> key(const Pod& /*pod*/) { return std::nullopt; }
+  static bool may_evict(Key /*none*/, const Pod& /*victim*/) { return false; }
+  static int cost(std::span<const Victim<Pod>> /*victims*/) { return 0; }
+};
+template <class Profile>
+using PreemptionOf =
+    typename std::conditional_t<lists<Profile>("Preemption"), Profile, NoPreemption<typename Profile::Pod>>::Preemption;
 
 template <class Rule>
 std::vector<Topic> topics_of(const typename Rule::Key& key) {
@@ -56,6 +67,13 @@ Reads tally_reads(const typename Rule::Key& terms, bool with_counts = true) {
   return reads;
 }
 
+// A rule's place in a list of rules.
+template <class Rule, class... Rules>
+constexpr std::size_t index_of(List<Rules...> /*rules*/) {
+  constexpr std::array kIsRule{std::is_same_v<Rule, Rules>...};
+  return std::ranges::find(kIsRule, true) - kIsRule.begin();
+}
+
 // A local rule abstains with no key, and a tally rule with no terms.
 template <class Rule>
 struct KeyOf {
@@ -83,6 +101,14 @@ class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
   bool operator==(const Keys&) const = default;
   std::size_t hash() const { return hash_; }
   std::string only_node;  // The one node that could take the pod, if a filter names one.
+  std::optional<Nomination> nomination;
+  std::optional<typename PreemptionOf<Profile>::Key> preemption;
+  std::vector<int> weights;  // Of each filter and then each score, if the pod has its own.
+
+  template <class Rule>
+  int weight(int usual) const {
+    return weights.empty() ? usual : weights[index_of<Rule>(List<Fs..., Ss...>())];
+  }
 
   // Call `visitor<Rule>(key)` for each rule that does not abstain.
   void each_filter(const auto& visitor) const { (KeyOf<Fs>::visit(visitor), ...); }
@@ -94,22 +120,67 @@ class Keys<Profile, List<Fs...>, List<Ss...>> : KeyOf<Fs>..., KeyOf<Ss>... {
     Reads reads;
     (append(reads, reads_in(ViewOf<&Fs::key>::kReads)), ...);
     (append(reads, reads_in(ViewOf<&Ss::key>::kReads)), ...);
+    append(reads, reads_in(ViewOf<&Nomination::key>::kReads));
+    append(reads, reads_in(ViewOf<&PreemptionOf<Profile>::key>::kReads));
     return reads;
   }
 
+  Reads filter_reads() const;
+  Reads reads_of_tallies() const;  // Of the filters.
+  bool pass_local_filters(const State& state, Slot node) const;
+
  private:
+  template <class Rule>
+  void make_key(const typename Profile::Pod& pod, const State& state, Reads* objects) {
+    if (weight<Rule>(1) != 0) KeyOf<Rule>::value = call<&Rule::key>(pod, state, 0, objects);
+  }
+
   std::size_t hash_ = 0;
 };
 
-// Outside the class, so that a large profile can have it compiled once, with `extern template`.
+// These are outside the class, so that a large profile can have them compiled once, with `extern template`.
 template <class Profile, class... Fs, class... Ss>
-Keys<Profile, List<Fs...>, List<Ss...>>::Keys(const typename Profile::Pod& pod, const State& state, Reads* objects)
-    : KeyOf<Fs>{call<&Fs::key>(pod, state, 0, objects)}..., KeyOf<Ss>{call<&Ss::key>(pod, state, 0, objects)}... {
+Keys<Profile, List<Fs...>, List<Ss...>>::Keys(const typename Profile::Pod& pod, const State& state, Reads* objects) {
+  if constexpr (lists<Profile>("weights")) append(weights, Profile::weights(pod));
+  if (!weights.empty() && weights.size() != sizeof...(Fs) + sizeof...(Ss))
+    fatal("weights() must give one for each rule");
+  (make_key<Fs>(pod, state, objects), ...);
+  (make_key<Ss>(pod, state, objects), ...);
+  nomination = call<&Nomination::key>(pod, state, 0, objects);
+  if (state.preempt != Preempt::kNever) preemption = call<&PreemptionOf<Profile>::key>(pod, state, 0, objects);
+  hash_ = mix(mix(hash_of(nomination), hash_of(preemption)), hash_of(weights));
   each_rule([&]<class Rule>(const auto& key) {
     hash_ = mix(hash_ + 1, hash_of(key));
     // Any name is better than none. If two filters name different nodes, the commit's checks refuse either.
     if constexpr (lists<Rule>("only_node")) only_node = std::max(only_node, Rule::only_node(key));
   });
+}
+
+template <class Profile, class... Fs, class... Ss>
+Reads Keys<Profile, List<Fs...>, List<Ss...>>::filter_reads() const {
+  Reads reads = reads_of_tallies();
+  each_filter([&]<class Rule>(const auto& key) {
+    if constexpr (!TallyRule<Rule>) append(reads, reads_of<Rule>(key));
+  });
+  return reads;
+}
+
+template <class Profile, class... Fs, class... Ss>
+Reads Keys<Profile, List<Fs...>, List<Ss...>>::reads_of_tallies() const {
+  Reads reads;
+  each_filter([&]<class Rule>(const auto& key) {
+    if constexpr (TallyRule<Rule>) append(reads, tally_reads<Rule>(key));
+  });
+  return reads;
+}
+
+template <class Profile, class... Fs, class... Ss>
+bool Keys<Profile, List<Fs...>, List<Ss...>>::pass_local_filters(const State& state, Slot node) const {
+  bool pass = true;
+  each_filter([&]<class Rule>(const auto& key) {
+    if constexpr (!TallyRule<Rule>) pass = pass && !call<&Rule::refuses>(key, state, node);
+  });
+  return pass;
 }
 
 // What a class is found by, in the queue and in the cache.
@@ -123,7 +194,7 @@ struct ClassKey {
   }
   friend std::size_t hash_value(const ClassKey& of) { return of.hash; }
   friend std::size_t heap_bytes(const ClassKey& of) {
-    std::size_t bytes = sizeof(*of.keys);
+    std::size_t bytes = sizeof(*of.keys) + heap_bytes_of(of.keys->preemption) + heap_bytes_of(of.keys->weights);
     of.keys->each_rule([&]<class Rule>(const auto& key) { bytes += heap_bytes_of(key); });
     return bytes;
   }

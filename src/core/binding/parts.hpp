@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/binding/points.hpp"
+#include "core/what_if.hpp"
 
 namespace ecache::core {
 
@@ -59,22 +60,65 @@ struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
       : RankingOf::Keyed(own, tables.template need<NameOrderOf>({}, true)) {
     auto* nodes = new Feasible();
     own.keys->each_filter([&]<class Rule>(const auto& its) { add_filter<Rule>(its, *nodes, tables); });
+    if (own.keys->nomination) add_nominees(*own.keys, *nodes);
     this->feasible = &this->add_input(keep(nodes));
     own.keys->each_score([&]<class Rule>(const auto& its) {
-      this->scores.push_back({Rule::kName, Rule::kWeight, &this->add_input(points<Rule>(its, tables)).values});
+      const int weight = own.keys->template weight<Rule>(Rule::kWeight);
+      this->scores.push_back({Rule::kName, weight, &this->add_input(points<Rule>(its, tables)).values});
     });
+    for (const int weight : own.keys->weights) this->max_score_ += 100 * weight;
   }
+
+  // To the feasible nodes, the nominees are one more filter. It is the last, and so never reports.
+  void add_nominees(const Keys<Profile>& keys, Feasible& to) {
+    this->nominated_ = keys.nomination->own_node;
+    nominees = &to.add_input(keep(new NomineeRefusals<Profile>(keys, to.filters)));
+    Filter& filter = to.filters.emplace_back(Filter{"NominatedPods", false, &nominees->values});
+    filter.wake_hints = [] { return std::vector<WakeHint>(); };
+    filter.ask = [](Question& /*question*/) { return Reasons{0}; };
+  }
+
+  std::vector<Filter> reporting_order() const override {
+    if (nominees == nullptr) return this->feasible->filters;
+    std::vector<Filter> all;
+    for (const Filter& filter : this->feasible->filters) {
+      const auto found = nominees->reasons.find(&filter);
+      if (found == nominees->reasons.end()) continue;
+      Filter& copy = all.emplace_back(filter);
+      copy.reasons = &found->second;
+      // If the filter that it joins has refused no node, there is none to join.
+      copy.joins_previous = filter.joins_previous && nominees->reasons.contains(&filter - 1);
+      copy.wake_hints = [&] { return with_nominee_hint(filter.wake_hints()); };
+    }
+    append(all, this->feasible->filters);
+    return all;
+  }
+
+  // A refusal with nominees may also end when that node's nominees change (NOMINATE-ROOM).
+  std::vector<WakeHint> with_nominee_hint(std::vector<WakeHint> hints) const {
+    const auto refused = [were = nominees->values](const State& /*now*/, Slot node) {
+      return node / kBlock < were.size() && were(node) != 0;
+    };
+    hints.push_back({nominees->read_by_move, refused});
+    hints.back().reads.push_back(read_of<Nominees>());
+    return hints;
+  }
+
+  const NomineeRefusals<Profile>* nominees = nullptr;
 
   template <class Rule>
   void add_filter(const auto& its, Feasible& to, auto& tables) {
-    Filter& filter = to.filters.emplace_back(Filter{Rule::kName, lists<Rule>("kJoinsPrevious")});
+    Filter& filter = to.filters.emplace_back(Filter{Rule::kName, lists<Rule>("kJoinsPrevious") && !to.filters.empty()});
     filter.text = [&its](int bit) { return text_of<Rule>(its, bit); };
     if constexpr (TallyRule<Rule>) {
       const auto& table = to.add_input(keep(new ReasonsOf<Rule>(its, tables)));
       filter.reasons = &table.values;
       filter.wake_hints = [&] { return narrowed<Rule>(table.terms.wake_hints(), its); };
+      filter.ask = [&](Question& question) { return table.terms.ask(question); };
+      filter.tallies = &table.terms.tallies;
     } else {
       filter.reasons = &to.add_input(tables.template need<ResultsOf<Rule>>(its)).values;
+      filter.ask = [&its](Question& of) -> Reasons { return call<&Rule::refuses>(its, of.state, of.node, of.objects); };
       filter.wake_hints = [&its] {
         // A hint outlives the ranking, so it has its own copy of the key.
         const auto passes = [its](const State& now, Slot node) { return !call<&Rule::refuses>(its, now, node); };

@@ -27,12 +27,37 @@ template <class Rule>
 using ValueOf =
     std::conditional_t<Normalised<Rule>, std::common_type_t<ResultOf<Rule>, std::uint8_t>, Stored<ResultOf<Rule>>>;
 
+// Results that may also be made a block at a time. A port may always go node by node.
+template <class Value>
+class InBlocks : public Results<Value> {
+ public:
+  using Results<Value>::Results;
+
+ private:
+  // Runs the rule on whole blocks, and stores the values. Only for a rule that looks nothing up.
+  virtual void evaluate_blocks(const State& state, const Blocks& blocks) = 0;
+  // Whether that takes vector instructions, and so little longer than a few nodes do.
+  virtual bool in_vectors() const = 0;
+
+  void redo(const State& state) override {
+    // After some thirty bindings, it takes longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
+    const bool far_behind = state.revision - this->revision_ > 256;
+    const bool whole_blocks = this->revision_ == 0 || (far_behind && in_vectors());
+    if (!whole_blocks || this->looks_up()) return this->redo_nodes(state);
+    this->values.resize(state.blocks());
+    const Blocks blocks = this->stale_blocks(state);
+    evaluate_blocks(state, blocks);
+    for (const std::size_t b : blocks) this->stamp(b, state);
+    this->evaluations_ = std::min(blocks.size() * kBlock, state.nodes);
+  }
+};
+
 template <class Rule, class Key = typename Rule::Key, class Node = ViewOf<kJudge<Rule>>>
-struct ResultsOf final : Keyed<Results<ValueOf<Rule>>, Key> {
+struct ResultsOf final : Keyed<InBlocks<ValueOf<Rule>>, Key> {
   ResultsOf(const Key& own, auto& /*tables*/) : ResultsOf::Keyed(own, reads_of<Rule>(own)) {}
 
   bool in_vectors() const override { return Node::kOnlyNumbers; }
-  ValueOf<Rule> evaluate(const State& state, Slot node, Reads& objects) const override {
+  ValueOf<Rule> evaluate(const State& state, Slot node, Reads& objects) override {
     return call<kJudge<Rule>>(this->key, state, node, &objects);
   }
 

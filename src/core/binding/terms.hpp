@@ -1,6 +1,9 @@
 // A tally rule's terms, for one class: the tally and the figure of each, and what each sees of a node.
 #pragma once
 
+#include <climits>
+
+#include "core/binding/layer.hpp"
 #include "core/binding/tables.hpp"
 #include "core/ranking.hpp"
 
@@ -19,10 +22,45 @@ struct Totals {
   int occupied_domains() const { return tally.sums.size(); }
   int feasible_domains() const { return tally.domains.count_among(feasible, tally.ineligible.values); }
   bool all_terms_empty() const { return std::ranges::all_of(all_terms, &Sparse::empty, &Tally::sums); }
+  bool were_all_empty() const { return all_terms_empty(); }
   Count least() const {
     if (occupied_domains() < domains()) return 0;
     if (tally.sums.empty()) return std::numeric_limits<Count>::max();
     return std::ranges::min(tally.sums, {}, &SparseEntry::value).value;
+  }
+};
+
+inline Summary summary_of(const Tally& tally) {
+  const int domains = tally.domains.count_among(tally.domains.members, tally.ineligible.values);
+  std::vector<std::int64_t> sums(std::min<std::size_t>(domains - tally.sums.size(), 2), 0);
+  std::ranges::transform(tally.sums, std::back_inserter(sums), &SparseEntry::value);
+  sums.insert(sums.end(), 2, INT_MAX);
+  std::ranges::partial_sort(sums, sums.begin() + 2);
+  return {domains, sums[0], sums[1]};
+}
+
+// The same totals in a what-if, where one domain's sum has gone from `before` to `after`.
+template <class Count>
+struct TotalsIf {
+  const Totals<Count>& were;
+  Question& question;
+  std::int64_t before, after;
+  bool all_empty;
+
+  std::size_t nodes() const { return were.nodes(); }
+  int domains() const { return summary().domains; }
+  int occupied_domains() const { return were.occupied_domains() + (after != 0 ? 1 : 0) - (before != 0 ? 1 : 0); }
+  bool all_terms_empty() const { return all_empty; }
+  bool were_all_empty() const { return were.all_terms_empty(); }
+  Count least() const {
+    if (before == after) return summary().least;
+    return std::min(after, before == summary().least ? summary().second : summary().least);
+  }
+
+  const Summary& summary() const {
+    const auto [entry, is_new] = question.summaries.try_emplace(&were.tally);
+    if (is_new) entry->second = summary_of(were.tally);
+    return entry->second;
   }
 };
 
@@ -75,6 +113,34 @@ struct Terms {
       for (std::size_t i = 0; i < kBlock; ++i)
         visit(i, figure, Place<Count>{labelled[i] != 0, ineligible[i] == 0, sum[i]});
     }
+  }
+
+  // A filter's reasons in a what-if. The node's counts are taken again, and its domains' sums move with them.
+  Reasons ask(Question& question) const {
+    const Slot node = question.node;
+    std::vector<std::pair<std::int64_t, std::int64_t>> moves;  // By term: the sum before and after.
+    bool all_empty = true;
+    for (std::size_t t = 0; t < key.size(); ++t) {
+      const Tally& tally = *tallies[t];
+      const bool adds = tally.domains.members(node) != 0 && tally.ineligible.values(node) == 0;
+      const std::int64_t more = adds ? count_on<Kind>(key[t].tally, question.state, node) - tally.counts.get(node) : 0;
+      question.moved_a_count = question.moved_a_count || more != 0;
+      if (question.sums == Sums::kIgnored) continue;
+      const std::int64_t before = tally.sums.get(tally.domains.each_alone() ? node : tally.domains.numbers(node));
+      moves.emplace_back(before, before + more);
+      all_empty = all_empty && before + more == 0 && tally.sums.size() == (before != 0 ? 1 : 0);
+    }
+    for (std::size_t t = 0; t < moves.size(); ++t) {
+      const Tally& tally = *tallies[t];
+      const auto [before, after] = moves[t];
+      const Totals<Count> were{tallies, tally, question.state, kEmpty<NodeSet>};
+      const Place<Count> place{tally.domains.labelled(node) != 0, tally.ineligible.values(node) == 0,
+                               static_cast<Count>(after)};
+      const Reasons own =
+          Rule::refuses(Rule::figure(key[t], TotalsIf<Count>{were, question, before, after, all_empty}), place);
+      if (own != 0) return own;
+    }
+    return 0;
   }
 
   // A change to what a count reads can help only if the node's count is no longer what it is now.

@@ -132,6 +132,11 @@ inline void narrow(Reads& reads, const Reads& to) {
   }
 }
 
+// Makes each read follow both directions.
+inline void widen(Reads& reads) {
+  for (Read& read : reads) read.direction = kChanged;
+}
+
 // Whether a pod's == is its own, unless it adds nothing to PodBase. This stand-in is a better match than a base's ==.
 namespace stand_in {
 template <class T>

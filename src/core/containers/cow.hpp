@@ -77,6 +77,11 @@ class Column {
     if constexpr (!kInline) change(cell.edit());
   }
 
+  // Takes one node's value from another column, and shares nothing with it, so that it needs no lock.
+  void lay_over(const Column& under, Slot slot) {
+    update(slot, [&](T& value) { value = under[slot]; });
+  }
+
  private:
   Cow<std::vector<Cow<Block<Cell>>>> blocks_;
 };
@@ -87,10 +92,14 @@ template <class K, class V>
 class Map {
  public:
   const V& operator[](const K& key) const {
-    const Entry* entry = &*root_;
-    for (std::size_t hash = std::hash<K>{}(key); entry->key && *entry->key != key; hash /= kFanOut)
-      entry = &*entry->children[hash % kFanOut];
-    return *entry->value;
+    const Entry& entry = find(key);
+    return *(entry.key || under_ == nullptr ? entry : under_->find(key)).value;
+  }
+
+  // From now on it shows the other map's values, but for those that it edits. It shares nothing, and so needs no lock.
+  void lay_over(const Map& under, const K& /*key*/) {
+    root_ = {};
+    under_ = &under;
   }
 
   void update(const K& key, const auto& change) {
@@ -98,12 +107,21 @@ class Map {
     for (std::size_t hash = std::hash<K>{}(key); (*link)->key && *(*link)->key != key; hash /= kFanOut)
       link = &link->edit().children[hash % kFanOut];
     Entry& entry = link->edit();
+    if (!entry.key && under_ != nullptr) entry.value.edit() = (*under_)[key];
     if (!entry.key) entry.key = key;
     change(entry.value.edit());
-    if (*entry.value == kEmpty<V>) remove(*link);
+    if (under_ == nullptr && *entry.value == kEmpty<V>) remove(*link);
   }
 
-  void for_each(const auto& visit) const { for_each(*root_, visit); }
+  void for_each(const auto& visit) const {
+    for_each(*root_, [&](const K& key, const V& value) {
+      if (under_ == nullptr || value != kEmpty<V>) visit(key, value);
+    });
+    if (under_ == nullptr) return;
+    for_each(*under_->root_, [&](const K& key, const V& value) {
+      if (!find(key).key) visit(key, value);
+    });
+  }
 
  private:
   static constexpr std::size_t kFanOut = 16;
@@ -113,6 +131,14 @@ class Map {
     Cow<V> value;
     std::array<Cow<Entry>, kFanOut> children;
   };
+
+  // The key's entry, or an empty one.
+  const Entry& find(const K& key) const {
+    const Entry* entry = &*root_;
+    for (std::size_t hash = std::hash<K>{}(key); entry->key && *entry->key != key; hash /= kFanOut)
+      entry = &*entry->children[hash % kFanOut];
+    return *entry;
+  }
 
   // Any child may take its parent's place, since a search for it passes there.
   static void remove(Cow<Entry>& link) {
@@ -133,6 +159,7 @@ class Map {
   }
 
   Cow<Entry> root_;
+  const Map* under_ = nullptr;
 };
 
 }  // namespace ecache::core

@@ -8,6 +8,12 @@
 
 namespace ecache::core {
 
+// Of a tally's sums, what it takes to tell the least after one of them has changed.
+struct Summary {
+  int domains;                 // That have an eligible node.
+  std::int64_t least, second;  // The two lowest sums among those. A sum that is lacking is the largest int.
+};
+
 class Domains : public Table {
  public:
   PerNode<std::uint32_t> numbers;  // 0 for a node that is in no domain.

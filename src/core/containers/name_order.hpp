@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "core/table.hpp"
@@ -15,6 +17,12 @@ class NameOrder : public Table {
 
   using Table::Table;
   std::size_t bytes() const override { return bytes_of(nodes, ranks); }
+
+  std::optional<Slot> find(std::string_view name, const State& state) const {
+    const auto name_of = [&](Slot node) -> const std::string& { return state.get<Name>(node); };
+    const auto found = std::ranges::lower_bound(nodes, name, {}, name_of);
+    return found != nodes.end() && name_of(*found) == name ? std::optional(*found) : std::nullopt;
+  }
 
  private:
   // A node that joins or leaves may change the rank of any other (INV-ORDER).

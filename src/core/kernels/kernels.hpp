@@ -131,12 +131,13 @@ struct Candidate {
   auto operator<=>(const Candidate&) const = default;
 };
 
-// The best of the set's nodes. A total that is not from 0 to kMaxScore is taken as kMaxScore + 1.
-inline Candidate best_of(const Block<int>& totals, const Block<std::uint8_t>& set, const Block<std::uint32_t>& ranks) {
+// The best of the set's nodes. A total that is not from 0 to `most` is taken as most + 1.
+inline Candidate best_of(const Block<int>& totals, const Block<std::uint8_t>& set, const Block<std::uint32_t>& ranks,
+                         int most = kMaxScore) {
   Block<int> scores;  // -1 outside the set.
   int high = -1;
   for (std::size_t i = 0; i < kBlock; ++i) {
-    scores[i] = std::min<unsigned>(totals[i], kMaxScore + 1) | (set[i] - 1);
+    scores[i] = std::min<unsigned>(totals[i], most + 1) | (set[i] - 1);
     high = std::max(high, scores[i]);
   }
   std::uint32_t first = Candidate().rank;

@@ -1,6 +1,7 @@
 // Copies a ranking out into the plain values of a Verdict. It decides nothing.
 #pragma once
 
+#include "core/commit.hpp"
 #include "core/refusal.hpp"
 
 namespace ecache::core {
@@ -24,8 +25,8 @@ inline void add_details(const Ranking& ranking, const State& state, Verdict& ver
   }
 }
 
-inline Verdict verdict_of(const Ranking& ranking, const State& state, Detail detail) {
-  Verdict verdict{.tick = state.tick};
+inline Verdict verdict_of(const Ranking& ranking, const Choice& preemption, const State& state, Detail detail) {
+  Verdict verdict{.tick = state.tick, .nominated = preemption.node, .victims = preemption.victims};
   if (detail == Detail::kRules) add_details(ranking, state, verdict);
   if (!ranking.best()) verdict.refusal = refusal_of(ranking, state);
   if (verdict.refusal) return verdict;
@@ -34,6 +35,10 @@ inline Verdict verdict_of(const Ranking& ranking, const State& state, Detail det
   PerNode<int> totals;
   for (std::size_t b = 0; b < state.blocks(); ++b) totals.push_back(ranking.totals(b));
   const Column<std::string>& names = state.values<Name>();
+  if (ranking.own_node && ranking.best() == ranking.own_node) {  // Then no other node is considered (NOMINATE-FIRST).
+    verdict.scores.emplace_back(names[*ranking.own_node], totals(*ranking.own_node));
+    return verdict;
+  }
   verdict.scores.reserve(size_of(ranking.feasible->values));
   for (const Slot node : ranking.order.nodes) {
     if (ranking.feasible->values(node) != 0) verdict.scores.emplace_back(names[node], totals(node));

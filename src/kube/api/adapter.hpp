@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kube/api/client.hpp"
+#include "kube/manifests/admission.hpp"
 
 namespace ecache::kube::api {
 
@@ -12,6 +13,8 @@ struct Settings {
   int workers;
   bool leader_elect;
   std::string lease_namespace;
+  bool preempt;
+  Admission admission{};  // What its pods are read with.
 };
 
 // Schedules until the file descriptor `stop` is readable. Throws InputError.

@@ -16,13 +16,16 @@ struct KeepsApart {
   struct Term {
     Tally::Key tally;
     ByLabel::Key topology;
+    bool has_own_terms = true;  // The pod has some required affinity or anti-affinity.
 
     bool operator==(const Term&) const = default;
   };
   using Key = std::vector<Term>;
 
-  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
-  static bool refuses(NoKey /*figure*/, Place<int> node) { return node.labelled && node.sum > 0; }
+  // Whether the rule applies. kube-scheduler skips it for a pod that has no terms and that no placed pod repels, and so
+  // lets such a pod in beside a nominee that would (NOMINATE-ROOM).
+  static bool figure(const Term& term, const auto& totals) { return term.has_own_terms || !totals.were_all_empty(); }
+  static bool refuses(bool applies, Place<int> node) { return applies && node.labelled && node.sum > 0; }
   static bool repels(const PodTerm& term) { return term.kind == PodTerm::Kind::kAntiAffinity; }
 };
 
@@ -44,9 +47,11 @@ struct Repelled : KeepsApart {
   static constexpr std::array kReasons{"node(s) didn't satisfy existing pods anti-affinity rules"};
 
   static Key key(const Pod& pod, View<LiveTerms, LiveExemptions, Namespaces> cluster) {
+    const auto required = [](const Interned<PodTerm>& term) { return term->kind != PodTerm::Kind::kPreference; };
     Key terms;
     for (const Interned<PodTerm>& family : terms_covering(pod, cluster, repels))
-      terms.push_back({Tally::covering(pod, family, cluster, {}), {family->topology}});
+      terms.push_back(
+          {Tally::covering(pod, family, cluster, {}), {family->topology}, std::ranges::any_of(*pod.terms, required)});
     return terms;
   }
 };

@@ -11,6 +11,7 @@ struct Spread {
   static constexpr auto kName = "PodTopologySpread";
   static constexpr std::array kReasons{"node(s) didn't match pod topology spread constraints (missing required label)",
                                        "node(s) didn't match pod topology spread constraints"};
+  static constexpr std::uint8_t kUnlabelled = 1, kSkewed = 2;
   using Tally = SpreadTally;
 
   struct Term {
@@ -39,8 +40,8 @@ struct Spread {
   }
 
   static std::uint8_t refuses(std::int64_t most, Place<int> node) {
-    if (!node.labelled) return 1;
-    return node.sum > most ? 2 : 0;
+    if (!node.labelled) return kUnlabelled;
+    return node.sum > most ? kSkewed : 0;
   }
 };
 

@@ -76,6 +76,9 @@ struct Pod : PodBase {
   Symbol owner;  // Its controller, as "Kind/namespace/name".
   bool terminating = false;
   Symbol hold;  // Why it may not be placed at all, if it may not.
+  bool preempts = true;
+  bool preempted = false;            // It is terminating, because a scheduler has evicted it.
+  std::int64_t started = INT64_MAX;  // One that has not is the newest.
 
   Compute request;
   Compute padded, padded_once_placed;  // With stand-ins for the requests that containers lack (SCORE-LEAST).

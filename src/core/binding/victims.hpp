@@ -1,0 +1,83 @@
+// Calls the members of a profile's Preemption, and stands in for those that it leaves out.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/binding/layer.hpp"
+#include "core/ranking.hpp"
+
+namespace ecache::core {
+
+// What it would take to fit on one node. With no victims, evictions would not make room.
+template <class Profile>
+struct Eviction {
+  std::vector<Victim<typename Profile::Pod>> victims{};
+  decltype(PreemptionOf<Profile>::cost(victims)) cost{};
+};
+
+// Sorted.
+std::vector<std::string> names_of(const auto& victims) {
+  std::vector<std::string> names;
+  names.reserve(victims.size());
+  for (const auto& victim : victims) names.push_back(victim.pod->name);
+  std::ranges::sort(names);
+  return names;
+}
+
+// By what each would cost alone, and then by name. Whether a pod is protected may depend on that order, and changes it.
+template <class Rule, class Pod>
+void sort_dearest_first([[maybe_unused]] const typename Rule::Key& key, std::vector<Victim<Pod>>& pods,
+                        [[maybe_unused]] const State& state, [[maybe_unused]] Slot node,
+                        [[maybe_unused]] Reads& objects) {
+  const auto dearer = [](const Victim<Pod>& one, const Victim<Pod>& other) {
+    const auto own = Rule::cost(std::span(&one, 1)), others = Rule::cost(std::span(&other, 1));
+    return others < own || (!(own < others) && one.pod->name < other.pod->name);
+  };
+  std::ranges::sort(pods, dearer);
+  if constexpr (lists<Rule>("protect")) {
+    Rule::protect(key, pods, {state, node, &objects});
+    if (std::ranges::any_of(pods, &Victim<Pod>::is_protected)) std::ranges::sort(pods, dearer);
+  }
+}
+
+// Whether the profile thinks that evictions could end the node's first refusal.
+template <class Profile, class Rule = PreemptionOf<Profile>>
+bool is_resolvable([[maybe_unused]] const Keys<Profile>& keys, [[maybe_unused]] const Ranking& ranking,
+                   [[maybe_unused]] const State& state, [[maybe_unused]] Slot node) {
+  if constexpr (lists<Rule>("resolvable")) {
+    for (const Filter& filter : ranking.reporting_order()) {
+      const Reasons reasons = filter.reasons_at(node);
+      if (reasons != 0) return Rule::resolvable(*keys.preemption, filter.name, reasons, {state, node});
+    }
+  }
+  return true;
+}
+
+// Whether a pod that the class may evict is already on its way off the node.
+template <class Profile, class Rule = PreemptionOf<Profile>>
+bool has_victim_leaving([[maybe_unused]] const Keys<Profile>& keys, [[maybe_unused]] const State& state,
+                        [[maybe_unused]] Slot node) {
+  if constexpr (lists<Rule>("is_leaving")) {
+    return std::ranges::any_of(state.get<Placed>(node), [&](const auto& placed) {
+      const auto& pod = static_cast<const typename Profile::Pod&>(*placed);
+      return Rule::may_evict(*keys.preemption, pod) && Rule::is_leaving(pod);
+    });
+  }
+  return false;
+}
+
+// For a wake hint: whether the local filters pass a node, once all that may be evicted is gone from it.
+template <class Profile>
+auto evictions_would_do(const Keys<Profile>& its_keys) {
+  // A hint outlives the ranking, so it has its own copy of the keys.
+  return [keys = std::make_shared<const Keys<Profile>>(its_keys)](const State& now, Slot node) {
+    WhatIf<Profile> what_if(now, *keys);
+    what_if.start(node, nullptr);
+    return !what_if.remove_evictable().empty() && keys->pass_local_filters(what_if.state, node);
+  };
+}
+
+}  // namespace ecache::core

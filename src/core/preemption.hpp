@@ -1,0 +1,123 @@
+// A pod that fits nowhere may evict others, its victims. Here is how they are chosen on each node, which node is best,
+// and what can wake a class that has found none. A profile says only whom a pod may evict, and what that costs.
+//
+// Invariant: with a node's victims gone, the pod passes every filter there, with the node's nominees and without.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/binding/parts.hpp"
+#include "core/binding/victims.hpp"
+#include "core/commit.hpp"
+#include "core/what_if.hpp"
+
+namespace ecache::core {
+
+// The victims on each node, for one class. Only a class that fits nowhere looks this table up.
+template <class Profile>
+class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, ClassKey<Profile>> {
+  using Rule = PreemptionOf<Profile>;
+
+ public:
+  Victims(const ClassKey<Profile>& own, auto& tables) : Victims(tables.template need<RankingOf<Profile>>(own)) {}
+
+  // The node whose victims cost least, and the first by name among equals (PREEMPT-NODE).
+  Choice choose(const State& state) const {
+    const auto resolvable = [&](Slot node) { return is_resolvable(this->keys_, ranking, state, node); };
+    // The cheapest is nearly always resolvable, and that is slow to ask of them all.
+    std::optional<Slot> best = cheapest([](Slot /*node*/) { return true; });
+    if (best && !resolvable(*best)) best = cheapest(resolvable);
+    if (!best) return {};
+    return {state.get<Name>(*best), best, state.revision, names_of(this->values(*best).victims)};
+  }
+
+  // Whether evictions would make room. If they change no count, the tally filters judge the node as it is.
+  bool would_fit(Slot node) const {
+    const auto refuses = [&](const Filter& filter) { return !filter.tallies->empty() && filter.reasons_at(node) != 0; };
+    if (this->values(node).victims.empty()) return false;
+    return this->used_sums_.contains(node) || std::ranges::none_of(this->filters_, refuses);
+  }
+
+  const RankingOf<Profile>& ranking;
+
+ private:
+  explicit Victims(const RankingOf<Profile>& of)
+      : Victims::Keyed(of.key, *of.key.keys, of.feasible->filters), ranking(this->add_input(of)) {}
+
+  std::optional<Slot> cheapest(const auto& allowed) const {
+    std::optional<Slot> best;
+    for (const Slot node : ranking.order.nodes) {
+      const bool better = !best || this->values(node).cost < this->values(*best).cost;
+      if (better && would_fit(node) && allowed(node)) best = node;
+    }
+    return best;
+  }
+
+  // On most nodes no tally counts the victims. Such a result is made without the sums, and so outlives them.
+  Eviction<Profile> evaluate(const State& state, Slot node, Reads& objects) override {
+    this->used_sums_.erase(node);
+    Eviction<Profile> eviction = select_victims(state, node, objects, Sums::kIgnored);
+    if (!this->what_if_->moved_a_count) return eviction;
+    this->used_sums_.insert(node);
+    return select_victims(state, node, objects, Sums::kUsed);
+  }
+
+  // Takes off all that may be evicted, and then puts back each that can stay, the dearest first (PREEMPT-VICTIMS).
+  Eviction<Profile> select_victims(const State& state, Slot node, Reads& objects, Sums sums) {
+    WhatIf<Profile>& what_if = *this->what_if_;
+    what_if.start(node, &objects, sums);
+    auto candidates = what_if.remove_evictable();
+    if (candidates.empty() || !fits()) return {};
+    sort_dearest_first<Rule>(*this->keys_.preemption, candidates, state, node, objects);
+    std::erase_if(candidates, [&](const auto& candidate) {
+      what_if.add(*candidate.pod);
+      const bool reprieved = fits();
+      if (!reprieved) what_if.remove(*candidate.pod);
+      return reprieved;
+    });
+    const auto cost = Rule::cost(candidates);
+    return {std::move(candidates), cost};
+  }
+
+  bool fits() {
+    const auto refuses = [&](const Filter& filter) { return filter.ask(*this->what_if_) != 0; };
+    bool refused = std::ranges::any_of(this->filters_, refuses);
+    if (!refused) this->with_nominees([&] { refused = std::ranges::any_of(this->filters_, refuses); });
+    return !refused;
+  }
+};
+
+// A nominated pod waits for the victims that are leaving its node, unless it could never fit there (PREEMPT-WAIT).
+template <class Profile>
+bool may_preempt(const Keys<Profile>& keys, const Ranking& ranking, const State& state) {
+  if (!keys.preemption || ranking.best()) return false;
+  const std::optional<Slot> own = ranking.own_node;
+  return !own || !has_victim_leaving(keys, state, *own) || !is_resolvable(keys, ranking, state, *own);
+}
+
+// For a class that may preempt and has not, besides the hints of its refusal. `victims` is null if it is waiting.
+// Every filter counts here, and not only those that refused first, for evictions may end those refusals (PREEMPT-WAKE).
+template <class Profile>
+void add_wake_hints(const Keys<Profile>& keys, const Ranking& ranking, const Victims<Profile>* victims,
+                    std::vector<WakeHint>& hints) {
+  // A node that was passed over as unresolvable stops being so when some other filter begins to refuse it.
+  const auto passed_over = [&](Slot node) { return victims->would_fit(node); };
+  if (victims != nullptr && std::ranges::any_of(ranking.order.nodes, passed_over))
+    return hints.push_back({all_facets<Profile>()});
+
+  const bool waiting = victims == nullptr;
+  WakeHint on_a_node{{read_of<Placed>(kShrank), read_of<Nominees>()}, evictions_would_do(keys)};
+  if (waiting) on_a_node = {node_facets<Profile>(), [own = ranking.own_node](auto&, Slot at) { return at == own; }};
+  for (const Filter& filter : ranking.feasible->filters) {
+    for (WakeHint& hint : filter.wake_hints()) {
+      if (waiting) widen(hint.reads);
+      if (filter.tallies->empty()) append(on_a_node.reads, hint.reads);
+      if (!filter.tallies->empty()) hints.push_back(std::move(hint));
+    }
+  }
+  if (!waiting) append(on_a_node.reads, victims->read_by_move);
+  hints.push_back(std::move(on_a_node));
+}
+
+}  // namespace ecache::core

@@ -1,0 +1,91 @@
+// What if a node had some pods more, or fewer? Nominations and preemption both ask the filters that, about one node at
+// a time. The profile's own move() answers it, by editing a layer over the snapshot, so a rule needs no code for it.
+//
+// Invariants:
+// - The snapshot is never edited, and the pod keeps the keys that it has in the snapshot.
+// - move() does not declare what it reads. So a result is stale after any change to its node, or to an object that was
+//   looked up for it, or to a tally if it used the tally's sums (INV-WHAT-IF).
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "core/binding/layer.hpp"
+#include "core/ranking.hpp"
+
+namespace ecache::core {
+
+// A table of such results, for one class.
+template <class Profile, class Value>
+class WhatIfResults : public Results<Value> {
+ public:
+  WhatIfResults(const Keys<Profile>& keys, const std::vector<Filter>& filters)
+      : Results<Value>(all_facets<Profile>()), keys_(keys), filters_(filters) {}
+
+  Reads read_by_move;  // The cluster facets that move() has looked at.
+
+  // With a guess at what the cells point to.
+  std::size_t bytes() const override { return Results<Value>::bytes() + 32 * kBlock * this->values.size(); }
+
+ protected:
+  // Runs `ask` as if the nominees that this class leaves room for were on the node (NOMINATE-ROOM).
+  // Returns whether there are any.
+  bool with_nominees(const auto& ask) {
+    const std::vector<const PodBase*> nominees = rivals(keys_.nomination, what_if_->state, what_if_->node);
+    for (const PodBase* nominee : nominees) what_if_->add(*nominee);
+    if (!nominees.empty()) ask();
+    for (const PodBase* nominee : nominees) what_if_->remove(*nominee);
+    return !nominees.empty();
+  }
+
+  void redo(const State& state) override {
+    const auto changed = [&](const Tally* tally) { return this->has_changed(*tally); };
+    std::set<Slot> stale;
+    for (const Filter& filter : filters_) {
+      if (std::ranges::any_of(*filter.tallies, changed)) stale.merge(used_sums_);
+    }
+    what_if_.emplace(state, keys_, &read_by_move);
+    this->redo_nodes(state, {stale.begin(), stale.end()});
+    what_if_.reset();
+  }
+
+  const Keys<Profile>& keys_;
+  const std::vector<Filter>& filters_;
+  std::optional<WhatIf<Profile>> what_if_;  // While it catches up.
+  std::set<Slot> used_sums_;                // The nodes whose results did.
+};
+
+// A pod that has preempted is nominated to the node, while it waits for its victims to go. Pods of no higher priority
+// must fit there both with it and without it. This table is 1 for each node that they do not fit with it.
+template <class Profile>
+class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
+ public:
+  using NomineeRefusals::WhatIfResults::WhatIfResults;
+
+  std::map<const Filter*, PerNode<std::int64_t>> reasons;  // Of each filter that has refused a node in that way.
+
+ private:
+  std::uint8_t evaluate(const State& state, Slot node, Reads& objects) override {
+    for (auto& [filter, by_node] : reasons) by_node(node) = 0;
+    bool refused = false;
+    this->what_if_->start(node, &objects);
+    const bool has_nominees = this->with_nominees([&] {
+      for (const Filter& filter : this->filters_) {
+        const Reasons own = filter.ask(*this->what_if_);
+        if (own != 0) reasons.try_emplace(&filter, state.blocks()).first->second(node) = own;
+        refused = refused || own != 0;
+      }
+    });
+    if (has_nominees) this->used_sums_.insert(node);
+    return refused;
+  }
+
+  void redo(const State& state) override {
+    for (auto& [filter, by_node] : reasons) by_node.resize(state.blocks());
+    NomineeRefusals::WhatIfResults::redo(state);
+  }
+};
+
+}  // namespace ecache::core
