@@ -1,4 +1,4 @@
-ecache_test(core_test LABEL props SOURCES library_test.cpp mistakes_test.cpp failing_new.cpp budget_test.cpp
+ecache_test(core_test LABEL props SOURCES library_test.cpp mistakes_test.cpp failing_new.cpp budget_test.cpp preemption_test.cpp
   LIBRARIES ecache::kit ecache_kube rapidcheck_gtest)
 ecache_test(kernels_test LABEL props SOURCES kernels_test.cpp containers_test.cpp LIBRARIES ecache::core rapidcheck_gtest)
 add_test(NAME contract_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/contract_test.py ${CMAKE_CXX_COMPILER})

@@ -67,6 +67,28 @@ RC_GTEST_PROP(Containers, MapAndItsCopies, ()) {
   }
 }
 
+RC_GTEST_PROP(Containers, AMapLaidOverAnother, ()) {
+  const auto any_key = [] { return std::uint64_t(pick(40)); };
+  const auto maps = edit_and_copy<Map<std::uint64_t, int>, int>(any_key, [] { return pick(100); });
+  Map<std::uint64_t, int> layer;
+  for (auto [under, plain] : maps) {
+    const std::map<std::uint64_t, int> before = plain;
+    layer.lay_over(under, 0);
+    for (int edits = pick(20); edits > 0; --edits) {
+      const std::uint64_t key = any_key();
+      const int factor = pick(3);
+      layer.update(key, [&](int& value) { value = factor * (value + 1); });
+      plain[key] = factor * (plain[key] + 1);
+    }
+    for (const auto& [key, value] : before) RC_ASSERT(under[key] == value);
+    for (const auto& [key, value] : plain) RC_ASSERT(layer[key] == value);
+    std::erase_if(plain, [](const auto& entry) { return entry.second == 0; });
+    std::map<std::uint64_t, int> visited;
+    layer.for_each([&](std::uint64_t key, int value) { RC_ASSERT(visited.emplace(key, value).second); });
+    RC_ASSERT(visited == plain);
+  }
+}
+
 struct Colliding {
   int number;
   bool operator==(const Colliding&) const = default;

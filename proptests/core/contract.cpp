@@ -98,13 +98,28 @@ struct TallyScore {
   static int raw(const Key& /*terms*/, double sum) { return static_cast<int>(sum); }
 };
 
+struct Bump {
+  static constexpr std::array kOptional{"protect", "is_leaving", "only_helps", "resolvable"};
+  using Key = int;
+  static std::optional<int> key(const Job& job) { return job.priority; }
+  static bool may_evict(int priority, const Job& other) { return other.priority < priority; }
+  static std::size_t cost(std::span<const Victim<Job>> victims) { return victims.size(); }
+  static void protect(int /*priority*/, std::span<Victim<Job>> /*candidates*/, View<Quotas> /*site*/) {}
+  static bool is_leaving(const Job& job) { return job.cores == 0; }
+  static bool only_helps(int /*priority*/) { return true; }
+  static bool resolvable(int /*priority*/, std::string_view /*rule*/, int /*bits*/, View<> /*host*/) { return true; }
+};
+
 struct Profile {
-  static constexpr std::array kOptional{"Reservation"};
+  static constexpr std::array kOptional{"Reservation", "Preemption", "nominate", "weights"};
   using Pod = Job;
   using Facets = List<Busy, Rack, Teams, Quotas, Prices, TeamIndex>;
   using Filters = List<Filter, TallyFilter>;
   using Scores = List<Score, TallyScore>;
   using Reservation = int;
+  using Preemption = Bump;
+  static void nominate(Editor<Facets>& /*edit*/, const Job& /*job*/, int /*sign*/) {}
+  static std::vector<int> weights(const Job& /*job*/) { return {}; }
   static void move(auto& edit, Slot host, const auto& /*before*/, const auto& after) {
     edit.template set<Busy>(host, after ? 1 : 0);
   }

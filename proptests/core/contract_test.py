@@ -15,10 +15,13 @@ LONGEST_ERROR = 300  # Characters. Clang spends up to 230 on the condition of a 
 # Where each optional member is declared.
 OPTIONAL = [("Profile", "Reservation"), ("Filter", "kJoinsPrevious"), ("Filter", "Narrow"), ("Filter", "narrows"),
             ("Filter", "topics"), ("Score", "normalise"), ("TeamSize", "topics"), ("TeamSize", "Index"),
-            ("BusyCores", "Eligibility"), ("Filter", "only_node")]
+            ("BusyCores", "Eligibility"), ("Filter", "only_node"), ("Profile", "Preemption"), ("Profile", "nominate"),
+            ("Profile", "weights"), ("Bump", "protect"), ("Bump", "is_leaving"), ("Bump", "only_helps"),
+            ("Bump", "resolvable")]
 REQUIRED = {"Profile": "Pod Facets Filters Scores move reserve release", "Filter": "kName Key key refuses kReasons",
             "Score": "kName Key key score kWeight", "TeamSize": "Key Topology count", "ByRack": "domain",
-            "Anywhere": "key_in", "TallyFilter": "figure refuses reason", "TallyScore": "figure score raw"}
+            "Anywhere": "key_in", "TallyFilter": "figure refuses reason", "TallyScore": "figure score raw",
+            "Bump": "Key key may_evict cost"}
 
 # A filter of Kubernetes' profile, which reads one field of the pods on a node.
 READS_A_RESIDENT = """

@@ -32,6 +32,7 @@ inline std::string describe(const Verdict& verdict) {
   for (const Refusal::Reason& reason : verdict.refusal.value_or(Refusal{}).reasons) {
     out << reason.nodes << ' ' << reason.text << "; ";
   }
+  for (const std::string& victim : verdict.victims) out << "evicts " << victim << " from " << verdict.nominated << "; ";
   for (const auto& [node, detail] : verdict.details) {
     for (const std::string& reason : detail.reasons) out << node << ": " << reason << "; ";
     for (const auto& [rule, points] : detail.points) out << node << ": " << rule << ' ' << points << "; ";
@@ -39,16 +40,19 @@ inline std::string describe(const Verdict& verdict) {
   return out.str();
 }
 
-// Works until idle, and returns the placements. No pod that is left may fit (PROMISE-WAKE).
+// Works until idle, and returns the placements. No pod that is left may fit, or find victims (PROMISE-WAKE).
 template <class Profile>
 std::string schedule(Scheduler<Profile>& scheduler) {
   std::string placed;
   while (const auto outcome = scheduler.step()) {
     if (outcome->placed()) placed += outcome->pod->name + " on " + outcome->node + "; ";
+    for (const auto& victim : outcome->victims) placed += "evicting " + victim->name + "; ";
     if (!outcome->placed() && !outcome->refusal) RC_FAIL("The commit refused what the cache chose: a rule is impure.");
   }
   for (const auto& left : scheduler.pending()) {
-    if (!scheduler.verdict(*left.pod).refusal) RC_FAIL("Lost wake-up: " + left.pod->name + " is parked, but fits.");
+    const Verdict verdict = scheduler.verdict(*left.pod);
+    if (!verdict.refusal) RC_FAIL("Lost wake-up: " + left.pod->name + " is parked, but fits.");
+    if (!verdict.victims.empty()) RC_FAIL("Lost wake-up: " + left.pod->name + " is parked, but could preempt.");
   }
   return placed;
 }
@@ -88,12 +92,14 @@ template <class Profile, class Event>
 void exactness(const rc::Gen<Event>& events, const rc::Gen<typename Profile::Pod>& pods) {
   const auto probes = *rc::gen::container<std::vector<typename Profile::Pod>>(3, pods).as("probes");
   const auto story = *stories<Profile>(events, pods, probes).as("story");
-  const std::pair<const char*, Options> setups[] = {{"the defaults", {}},
-                                                    {"a tiny budget", {.budget = 4096}},
-                                                    {"a tiny history", {.history = 1}},
-                                                    {"a constant hash", {.hash_mask = 0}}};
+  const bool evicts = core::lists<Profile>("Preemption") && *rc::gen::arbitrary<bool>().as("preempts");
+  const Preempt preempt = evicts ? Preempt::kEvict : Preempt::kNever;
+  const std::pair<const char*, Options> setups[] = {{"the defaults", {.preempt = preempt}},
+                                                    {"a tiny budget", {.budget = 4096, .preempt = preempt}},
+                                                    {"a tiny history", {.history = 1, .preempt = preempt}},
+                                                    {"a constant hash", {.hash_mask = 0, .preempt = preempt}}};
   for (const auto& [setup, options] : setups) {
-    Scheduler<Profile> cached(options), fresh({.cache = false, .budget = 0});
+    Scheduler<Profile> cached(options), fresh({.cache = false, .budget = 0, .preempt = preempt});
     for (const Step<Profile>& step : story) {
       const std::string expected = step.play(fresh), actual = step.play(cached);
       if (actual == expected) continue;

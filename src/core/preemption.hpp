@@ -5,6 +5,8 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
+#include <span>
 #include <vector>
 
 #include "core/binding/parts.hpp"
@@ -24,10 +26,13 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
 
   // The node whose victims cost least, and the first by name among equals (PREEMPT-NODE).
   Choice choose(const State& state) const {
-    const auto resolvable = [&](Slot node) { return is_resolvable(this->keys_, ranking, state, node); };
-    // The cheapest is nearly always resolvable, and that is slow to ask of them all.
-    std::optional<Slot> best = cheapest([](Slot /*node*/) { return true; });
-    if (best && !resolvable(*best)) best = cheapest(resolvable);
+    const auto is_candidate = [&](Slot node) {
+      return would_fit(node) && is_resolvable(this->keys_, ranking, state, node);
+    };
+    // The cheapest of all is nearly always a candidate, and then no other node need be asked.
+    std::optional<Slot> best = cheapest_.of_all(this->values, state);
+    if (best && !is_candidate(*best))
+      best = cheapest_among(ranking.order.nodes | std::views::filter(is_candidate), this->values, state);
     if (!best) return {};
     return {state.get<Name>(*best), best, state.revision, names_of(this->values(*best).victims)};
   }
@@ -45,13 +50,9 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
   explicit Victims(const RankingOf<Profile>& of)
       : Victims::Keyed(of.key, *of.key.keys, of.feasible->filters), ranking(this->add_input(of)) {}
 
-  std::optional<Slot> cheapest(const auto& allowed) const {
-    std::optional<Slot> best;
-    for (const Slot node : ranking.order.nodes) {
-      const bool better = !best || this->values(node).cost < this->values(*best).cost;
-      if (better && would_fit(node) && allowed(node)) best = node;
-    }
-    return best;
+  void redo(const State& state) override {
+    Victims::WhatIfResults::redo(state);
+    cheapest_.update(this->values, this->stamps_, this->revision_, state);
   }
 
   // On most nodes no tally counts the victims. Such a result is made without the sums, and so outlives them.
@@ -67,17 +68,25 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
   Eviction<Profile> select_victims(const State& state, Slot node, Reads& objects, Sums sums) {
     WhatIf<Profile>& what_if = *this->what_if_;
     what_if.start(node, &objects, sums);
-    auto candidates = what_if.remove_evictable();
-    if (candidates.empty() || !fits()) return {};
-    sort_dearest_first<Rule>(*this->keys_.preemption, candidates, state, node, objects);
-    std::erase_if(candidates, [&](const auto& candidate) {
-      what_if.add(*candidate.pod);
-      const bool reprieved = fits();
-      if (!reprieved) what_if.remove(*candidate.pod);
-      return reprieved;
-    });
-    const auto cost = Rule::cost(candidates);
-    return {std::move(candidates), cost};
+    auto pods = what_if.evictable();
+    sort_dearest_first<Rule>(*this->keys_.preemption, pods, state, node, objects);
+    // If no eviction can do harm, it may stop as soon as there is room, since the dearer pods would all be put back.
+    const bool stops_early = evictions_only_help(this->keys_, this->filters_, node);
+    std::size_t left_on = pods.size();
+    for (bool room = false; !room;) {
+      if (left_on == 0) return {};
+      what_if.remove(*pods[--left_on].pod);
+      room = (stops_early || left_on == 0) && fits();
+    }
+    Eviction<Profile> eviction;
+    for (const auto& victim : std::span(pods).subspan(left_on)) {
+      what_if.add(*victim.pod);
+      if (fits()) continue;
+      what_if.remove(*victim.pod);
+      eviction.victims.push_back(victim);
+    }
+    eviction.cost = Rule::cost(eviction.victims);
+    return eviction;
   }
 
   bool fits() {
@@ -86,6 +95,8 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
     if (!refused) this->with_nominees([&] { refused = std::ranges::any_of(this->filters_, refuses); });
     return !refused;
   }
+
+  Cheapest cheapest_;
 };
 
 // A nominated pod waits for the victims that are leaving its node, unless it could never fit there (PREEMPT-WAIT).

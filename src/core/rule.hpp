@@ -59,6 +59,8 @@
 //   cost(span<const Victim<Pod>>)    Any value with <. Less is better, for a node's victims and for each one alone.
 // * protect(key, span<Victim<Pod>>, View)  Sets is_protected, for cost() to see. It gets a node's pods, dearest first.
 // * is_leaving(pod)                  Whether it is a victim already. A pod that is nominated to its node waits for it.
+// * only_helps(key)                  True promises that taking a pod off never makes a local filter refuse the node,
+//                                    and never raises a count. Far fewer pods are then taken off and put back.
 // * resolvable(key, rule, bits, View)      False passes over a node whose first refusal is this one.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
@@ -148,6 +150,7 @@ constexpr bool check_optional_members() {
   ECACHE_OPTIONAL(weights, Is == Role::kProfile);
   ECACHE_OPTIONAL(protect, Is == Role::kPreemption);
   ECACHE_OPTIONAL(is_leaving, Is == Role::kPreemption);
+  ECACHE_OPTIONAL(only_helps, Is == Role::kPreemption);
   ECACHE_OPTIONAL(resolvable, Is == Role::kPreemption);
   ECACHE_OPTIONAL(kJoinsPrevious, Is == Role::kFilter);
   ECACHE_OPTIONAL(only_node, Is == Role::kFilter);

@@ -11,7 +11,6 @@
 // A state may also be a layer over another, for what_if.hpp. It then has only what was edited in it, and no stamps.
 #pragma once
 
-#include <any>
 #include <vector>
 
 #include "core/binding/facets.hpp"
@@ -34,11 +33,10 @@ class State {
   void drop_edits() { ++revision; }
 
   template <class F>
-  const StorageOf<F>& values() const {
+  [[gnu::always_inline]] const StorageOf<F>& values() const {
     const Read read = read_of<F>();
     const State& source = is_layer() && facet(read).edited_at != revision ? *under_ : *this;
-    const std::any& values = source.facet(read).values;
-    return values.has_value() ? std::any_cast<const StorageOf<F>&>(values) : kEmpty<StorageOf<F>>;
+    return source.facet(read).values.template as<StorageOf<F>>();
   }
   template <class F>
   const typename F::Value& get(const typename F::Key& key) const {
@@ -81,7 +79,7 @@ class State {
   template <class F>
   StorageOf<F>& values_to_edit(const typename F::Key& key) {
     Facet& of = at_growing(facets_, read_of<F>().facet);
-    auto& values = of.values.has_value() ? std::any_cast<StorageOf<F>&>(of.values) : of.values.emplace<StorageOf<F>>();
+    auto& values = of.values.template edit_as<StorageOf<F>>();
     if (is_layer() && std::exchange(of.edited_at, revision) != revision) values.lay_over(under_->values<F>(), key);
     return values;
   }
@@ -107,7 +105,7 @@ class State {
 
  private:
   struct Facet {
-    std::any values;
+    AnyCow values;
     Cow<std::vector<Stamps>> cells;  // By block.
     Stamps blocks;
     Map<Topic, Stamps> by_topic;

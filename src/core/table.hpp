@@ -116,10 +116,9 @@ class Results : public Table {
     if (looks_up()) watches_.resize(state.slots);
     Reads objects;
     for (const Slot node : stale_nodes(state, std::move(nodes))) {
-      if (!state.present(node)) continue;
       objects.clear();
-      values(node) = evaluate(state, node, objects);
-      ++evaluations_;
+      values(node) = state.present(node) ? evaluate(state, node, objects) : Value();
+      evaluations_ += state.present(node) ? 1 : 0;
       stamp(node / kBlock, state);
       for (Read& object : objects) object.topic = bucket_of(object.topic);
       if (!watches_.empty()) watches_[node] = looked_up_.watch(node, objects);

@@ -24,7 +24,7 @@ class WhatIfResults : public Results<Value> {
   WhatIfResults(const Keys<Profile>& keys, const std::vector<Filter>& filters)
       : Results<Value>(all_facets<Profile>()), keys_(keys), filters_(filters) {}
 
-  Reads read_by_move;  // The cluster facets that move() has looked at.
+  Reads read_by_move;  // The cluster facets that move() has looked at, and no filter has.
 
   // With a guess at what the cells point to.
   std::size_t bytes() const override { return Results<Value>::bytes() + 32 * kBlock * this->values.size(); }

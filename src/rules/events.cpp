@@ -1,7 +1,7 @@
 // Nodes, and the pods on them. Each facet is compared apart, so that an event changes only what it must (INV-DIFF).
 #include "rules/events.hpp"
 
-#include "core/binding/pods.hpp"
+#include "rules/priorities.hpp"
 
 namespace ecache::kube {
 namespace {
@@ -120,7 +120,7 @@ void put_images(Edit& edit, Slot node, const Many<Image>& images) {
 }
 
 // Sums saturate, so they are never subtracted from: after any change but an arrival they are added up again.
-void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
+[[gnu::flatten]] void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
   const core::PodList& pods = edit.get<core::Placed>(node);
   const auto add_up = [&]<class F>(F /*facet*/, const auto& add_pod) {
     if (!edit.wants<F>()) return;
@@ -157,8 +157,8 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
   if (edit.state().is_layer()) return;  // The rest is for keys, which a what-if does not make again.
 
   if (edit.state().preempt != Preempt::kNever) {
-    if (after) core::count_priority<PlacedPriorities>(edit, after->priority, +1);
-    if (before) core::count_priority<PlacedPriorities>(edit, before->priority, -1);
+    if (after) count_priority(edit, after->priority, +1);
+    if (before) count_priority(edit, before->priority, -1);
   }
   replace(was.terms, is.terms, [&](const Interned<PodTerm>& term, int sign) { count_term(edit, term, sign); });
   if (!edit.state().present(node)) return;

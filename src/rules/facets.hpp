@@ -82,7 +82,8 @@ struct NamedBudgets : ClusterFacet<Symbol, Interned<Budget>> {};
 // Indexes.
 struct Budgets : ClusterFacet<Topic, Bag<Interned<Budget>>> {};  // By budget_anchor().
 struct AnyBudgets : ClusterFacet<NoKey, Bag<NoKey>> {};
-struct PlacedPriorities : ClusterFacet<NoKey, core::Priorities> {};  // Kept only if pods may preempt.
+struct HeldPriorities : ClusterFacet<std::int32_t, Bag<NoKey>> {};        // This and the next only if pods may preempt.
+struct PriorityTree : ClusterFacet<std::uint64_t, Bag<std::int32_t>> {};  // See priorities.hpp.
 struct PodIndex : IndexFacet {};
 struct ImageIndex : IndexFacet {};
 struct LiveTerms : ClusterFacet<Topic, Bag<Interned<PodTerm>>> {};  // Services and placed pods' families, by anchor.
@@ -109,7 +110,7 @@ using Facets = List<Labels, Taints, Cordoned, Capacity, RealCapacity, OtherCapac
                     Usage, RealUsage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims,
                     Volumes, StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms,
                     LiveExemptions, Sharers, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes,
-                    NamedBudgets, Budgets, AnyBudgets, PlacedPriorities>;
+                    NamedBudgets, Budgets, AnyBudgets, HeldPriorities, PriorityTree>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

@@ -11,37 +11,39 @@
 #include "rules/filters/ports.hpp"
 #include "rules/filters/resources.hpp"
 #include "rules/filters/spread.hpp"
+#include "rules/priorities.hpp"
 
 namespace ecache::kube {
 
 struct DefaultPreemption {
-  static constexpr std::array kOptional{"protect", "is_leaving", "resolvable"};
+  static constexpr std::array kOptional{"protect", "is_leaving", "only_helps", "resolvable"};
 
   struct Key {
     // The highest priority that it may evict, of those that placed pods have. Its own would split classes for nothing.
     std::int64_t up_to;
-    bool any_budgets;
+    bool any_budgets, has_claims;
     Compute request;
     Interned<Amounts> other_requests;
 
     bool operator==(const Key&) const = default;
   };
 
-  static std::optional<Key> key(const Pod& pod, View<PlacedPriorities, AnyBudgets> cluster) {
+  static std::optional<Key> key(const Pod& pod, View<PriorityTree, AnyBudgets> cluster) {
     if (!pod.preempts || pod.hold) return std::nullopt;
-    const core::Priorities& placed = cluster.get<PlacedPriorities>({});
-    const auto equal_or_higher = placed.lower_bound(pod.priority);
-    const bool any_lower = equal_or_higher != placed.begin();
+    const std::optional<std::int32_t> lower = highest_below(pod.priority, cluster);
     // A nominated pod tries even so, and loses its nomination when it finds no victims.
-    if (!any_lower && pod.nominated.empty()) return std::nullopt;
-    return Key{.up_to = any_lower ? std::prev(equal_or_higher)->first : INT64_MIN,
+    if (!lower && pod.nominated.empty()) return std::nullopt;
+    return Key{.up_to = lower ? *lower : INT64_MIN,
                .any_budgets = !cluster.get<AnyBudgets>({}).empty(),
+               .has_claims = static_cast<bool>(pod.claims),
                .request = pod.request,
                .other_requests = pod.other_requests};
   }
 
   static bool may_evict(const Key& key, const Pod& victim) { return victim.priority <= key.up_to; }
   static bool is_leaving(const Pod& victim) { return victim.preempted; }
+  // A victim may hold one of the pod's own disks, which then no longer comes free of the node's limit (RULE-ATTACH).
+  static bool only_helps(const Key& key) { return !key.has_claims; }
 
   // PREEMPT-NODE: each field breaks the ties of those before it.
   struct Cost {

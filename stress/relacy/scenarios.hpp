@@ -27,6 +27,13 @@ inline toy::Pod pod(const char* name, const char* node = "") { return {{.name = 
 inline toy::Pod loner(const char* name, const char* node = "") { return {pod(name, node), "", true}; }
 inline toy::Pod pinned(const char* name) { return {pod(name), "", false, "a"}; }
 inline toy::Pod big(const char* name) { return {pod(name), "big"}; }  // In a class of its own once "big" needs more.
+inline toy::Pod high(toy::Pod pod, const char* nominated = "") {
+  pod.priority = 1;
+  pod.nominated = nominated;
+  return pod;
+}
+
+inline constexpr Options kEvicting{.history = 16, .preempt = Preempt::kEvict};
 
 inline void ask(World& w) { w.note(w.ask(pod("p"))); }
 inline void ask_as_loner(World& w) { w.note(w.ask(loner("p"))); }
@@ -193,6 +200,37 @@ inline const std::vector<Scenario> kScenarios{
      .before = seat_and_pod,
      .threads = {step, [](World& w) { w.stats(), w.put(pod("q")), w.pending(), w.stats(); }},
      .outcomes = {"p@a q@"}},
+
+    // COMMIT-WHAT-IF PREEMPT-COMMIT
+    {.name = "TwoWorkersOneVictim", .bound = 4, .options = kEvicting,
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")), w.put(high(pod("p"))), w.put(high(loner("q"))); },
+     .threads = {step, step},
+     .outcomes = {"p@a q@", "p@ q@a"}},
+    // COMMIT-WHAT-IF PREEMPT-COMMIT. The victim stays, but the first promise has taken its room.
+    {.name = "TwoWorkersPromiseOneSeat", .bound = 4, .options = {.history = 16, .preempt = Preempt::kNominate},
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")), w.put(high(pod("p"))), w.put(high(loner("q"))); },
+     .threads = {step, step},
+     .outcomes = {"p?a q@", "p@ q?a"}},
+    // COMMIT-WHAT-IF. The node shrinks, so that the eviction would be in vain.
+    {.name = "NodeShrinksDuringPreemption", .options = kEvicting,
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")), w.put(high(pod("p"))); },
+     .threads = {step, [](World& w) { w.node("a", 0); }},
+     .outcomes = {"p@a", "p@"}},
+    // INV-WHAT-IF PROMISE-LINEAR. The victim may go between the look-up of the ranking and that of the victims.
+    {.name = "VictimGoesUnderVerdict", .options = kEvicting,
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")); },
+     .threads = {[](World& w) { w.note(w.ask(high(pod("p")))); }, [](World& w) { w.remove("x"); }},
+     .outcomes = {"!x", "a1"}},
+    // PREEMPT-WAKE QUEUE-PARK. Once y is gone the pod still does not fit, but can preempt.
+    {.name = "ParkingAgainstRoomToPreempt", .options = kEvicting,
+     .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")), w.put(high(pod("y", "a"))), w.put(high(pod("p"))); },
+     .threads = {step, [](World& w) { w.remove("y"), w.pending(); }},
+     .outcomes = {"p@a"}},
+    // COMMIT-WHAT-IF NOMINATE-ROOM. The first nominee is on another node, so the second changes no key.
+    {.name = "NomineeArrivesDuringAttempt",
+     .before = [](World& w) { seat_and_pod(w), w.extra("big", 9), w.put({{.name = "m", .nominated = "b"}, "big"}); },
+     .threads = {step, [](World& w) { w.put({{.name = "n", .nominated = "a"}, "big"}); }},
+     .outcomes = {"m@ n@ p@a", "m@ n@ p@"}},
 
     // ORD-SLEEP PROMISE-WAKE
     {.name = "SleeperAgainstEvent",

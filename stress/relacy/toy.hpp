@@ -4,6 +4,8 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -87,11 +89,21 @@ struct Apart {
   static bool refuses(NoKey /*figure*/, Place<int> node) { return node.sum > 0; }
 };
 
+struct Fewest {
+  using Key = int;
+
+  static std::optional<Key> key(const Pod& pod) { return pod.priority; }
+  static bool may_evict(Key priority, const Pod& other) { return other.priority < priority; }
+  static std::size_t cost(std::span<const Victim<Pod>> victims) { return victims.size(); }
+};
+
 struct Profile {
   using Pod = toy::Pod;
   using Facets = List<Seats, Taken, Loners, Zone, Extra>;
   using Filters = List<Pinned, Room, Apart>;
   using Scores = List<Emptiest>;
+  using Preemption = Fewest;
+  static constexpr std::array kOptional{"Preemption"};
   using Ptr = std::shared_ptr<const Pod>;
 
   static void move(Editor<Facets>& edit, Slot node, const Ptr& before, const Ptr& after) {
@@ -107,27 +119,63 @@ using Scores = std::vector<std::pair<std::string, int>>;
 struct Model {
   struct Held {
     Pod pod;
-    std::string node;  // Bound or assumed.
+    std::string node;        // Bound or assumed.
+    std::string promised{};  // By a commit.
   };
 
   std::map<std::string, Node> nodes;
   std::map<std::string, Held> pods;
   std::map<std::string, int> extra;
 
+  using Eviction = std::pair<std::string, std::vector<std::string>>;  // A node, and the victims.
+
+  // The feasible nodes. A nominee only ever takes room here, so to fit with it is to fit without it.
   Scores scores(const Pod& pod) const {
     const int needed = 1 + (extra.contains(pod.kind) ? extra.at(pod.kind) : 0);
     Scores scores;
     for (const auto& [name, node] : nodes) {
       if (!pod.pin.empty() && pod.pin != name) continue;
-      int free = node.seats;
+      int free = node.seats, kept = 0;
       bool crowded = false;
       for (const auto& [id, held] : pods) {
+        const std::string& nominated = held.promised.empty() ? held.pod.nominated : held.promised;
+        const bool rival =
+            held.node.empty() && nominated == name && id != pod.name && held.pod.priority >= pod.priority;
+        const bool in_zone = rival || (nodes.contains(held.node) && nodes.at(held.node).zone == node.zone);
         free -= held.node == name ? 1 : 0;
-        crowded |= pod.loner && held.pod.loner && nodes.contains(held.node) && nodes.at(held.node).zone == node.zone;
+        kept += rival ? 1 : 0;
+        crowded |= pod.loner && held.pod.loner && in_zone;
       }
-      if (free >= needed && !crowded) scores.emplace_back(name, free);
+      if (free - kept >= needed && !crowded) scores.emplace_back(name, free);
     }
-    return scores;
+    const auto own = std::ranges::find(scores, pod.nominated, &Scores::value_type::first);
+    return own == scores.end() ? scores : Scores{*own};
+  }
+
+  bool fits(Pod pod, const std::string& node) const {
+    pod.nominated.clear();
+    return std::ranges::count(scores(pod), node, &Scores::value_type::first) == 1;
+  }
+
+  Eviction eviction(const Pod& pod) const {
+    Eviction best;
+    for (const auto& [name, node] : nodes) {
+      Model trial = *this;
+      const auto is_lower = [&, on = name](const auto& entry) {
+        return entry.second.node == on && entry.second.pod.priority < pod.priority;
+      };
+      std::erase_if(trial.pods, is_lower);
+      if (!trial.fits(pod, name)) continue;
+      std::vector<std::string> victims;
+      for (const auto& entry : pods | std::views::filter(is_lower)) {
+        trial.pods.insert(entry);
+        if (trial.fits(pod, name)) continue;
+        trial.pods.erase(entry.first);
+        victims.push_back(entry.first);
+      }
+      if (best.second.empty() || victims.size() < best.second.size()) best = {name, victims};
+    }
+    return scores(pod).empty() ? best : Eviction();
   }
 };
 

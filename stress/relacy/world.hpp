@@ -19,7 +19,7 @@ class World {
   using Step = std::function<const char*(toy::Model&)>;  // Returns what is wrong, or "".
 
  public:
-  explicit World(const Options& options) : core_(options) {}
+  explicit World(const Options& options) : core_(options), preempts_(options.preempt != Preempt::kNever) {}
 
   // Adds, changes or deletes a node.
   void node(const std::string& name, const std::optional<toy::Node>& node) {
@@ -62,14 +62,16 @@ class World {
           [=](toy::Model& model) { model.pods.at(name).node = model.pods.at(name).pod.node; });
   }
 
-  // Returns the scores, as "a2b1", or "-" for none.
+  // Returns the scores, as "a2b1"; or the victims, as "!x"; or "-".
   std::string ask(const toy::Pod& pod) {
     const Moment called = now();
     const Verdict verdict = core_.verdict(pod);
-    record(called, verdict.tick, false, [pod, scores = verdict.scores](toy::Model& model) {
-      return model.scores(pod) == scores ? "" : "a wrong verdict";
+    record(called, verdict.tick, false, [this, pod, verdict](toy::Model& model) {
+      if (eviction(model, pod) != std::pair(verdict.nominated, verdict.victims)) return "a verdict with wrong victims";
+      return model.scores(pod) == verdict.scores ? "" : "a wrong verdict";
     });
     std::string text;
+    for (const std::string& victim : verdict.victims) text += "!" + victim;
     for (const auto& [node, score] : verdict.scores) text += node + std::to_string(score);
     return text.empty() ? "-" : text;
   }
@@ -121,14 +123,17 @@ class World {
     if (!fault.empty()) return fault;
     std::size_t waiting = 0;
     for (const auto& [name, held] : model_.pods) {
-      if (held.pod.node.empty()) note(name + held.pod.uid + "@" + held.node);
-      if (held.node.empty() && !model_.scores(held.pod).empty()) return name + " fits, and was not woken";
-      waiting += held.node.empty() ? 1 : 0;
+      if (held.pod.node.empty())
+        note(name + held.pod.uid + (held.promised.empty() ? "@" + held.node : "?" + held.promised));
+      if (!held.node.empty() || !held.promised.empty()) continue;
+      if (!model_.scores(held.pod).empty()) return name + " fits, and was not woken";
+      if (!eviction(model_, held.pod).second.empty()) return name + " could preempt, and was not woken";
+      ++waiting;
     }
     return waiting == pending() ? "" : "the queue has lost or gained a pod";
   }
 
-  // The notes, and "pod@node" for each pod that came without a node, sorted.
+  // The notes, and "pod@node" for each pod that came without a node, or "pod?node" if it has a promise, sorted.
   std::string outcome() const {
     std::string text;
     for (const std::string& word : notes_) text += (text.empty() ? "" : " ") + word;
@@ -147,25 +152,41 @@ class World {
     record(called, call(), true, [effect](toy::Model& model) { return effect(model), ""; });
   }
 
+  toy::Model::Eviction eviction(const toy::Model& model, const toy::Pod& pod) const {
+    return preempts_ ? model.eviction(pod) : toy::Model::Eviction();
+  }
+
   void attempted(Moment called, const Core::Result& result) {
-    record(called, result.decided, false, [result](toy::Model& model) {
-      const bool conflict = !result.placed() && !result.refusal;
-      return conflict || best_of(model.scores(*result.pod)) == result.node ? "" : "a wrong choice or refusal";
+    const std::string node = result.node + result.nominated;
+    std::vector<std::string> victims;
+    for (const auto& victim : result.victims) victims.push_back(victim->name);
+    record(called, result.decided, false, [=, this](toy::Model& model) {
+      if (node.empty() && !result.refusal) return "";  // A conflict.
+      const auto [cheapest, its_victims] = eviction(model, *result.pod);
+      const std::string best = best_of(model.scores(*result.pod)) + cheapest;
+      return best == node && its_victims == victims ? "" : "a wrong choice or refusal";
     });
-    if (!result.placed()) return;
-    ++bindings_;
-    record(called, result.committed, true, [result](toy::Model& model) {
+    if (node.empty()) return;
+    bindings_ += result.placed() ? 1 : 0;
+    record(called, result.committed, true, [=](toy::Model& model) {
       const auto held = model.pods.find(result.pod->name);
       if (held == model.pods.end() || held->second.pod != *result.pod || !held->second.node.empty()) {
         return "a binding of a pod that was not waiting";
       }
-      const toy::Scores scores = model.scores(*result.pod);
-      held->second.node = result.node;
-      return std::ranges::count(scores, result.node, &toy::Scores::value_type::first) == 1 ? "" : "an unsafe binding";
+      toy::Model after = model;
+      for (const std::string& victim : victims) {
+        if (!after.pods.contains(victim) || after.pods.at(victim).node != node) return "a victim that was not there";
+        after.pods.erase(victim);
+      }
+      if (!after.fits(*result.pod, node)) return "an unsafe binding";
+      if (result.placed()) model = after;
+      (result.placed() ? model.pods.at(result.pod->name).node : held->second.promised) = node;
+      return "";
     });
   }
 
   Core core_;
+  bool preempts_;
   History<Step> history_;
   toy::Model model_;
   std::multiset<std::string> notes_;

@@ -43,11 +43,25 @@ struct Idlest {
   static int score(Key /*none*/, View<Cores, Busy> host) { return host.get<Cores>() - host.get<Busy>(); }
 };
 
+// With Options::preempt, a job that fits nowhere evicts jobs of lower priority, and as few cores' worth as it can.
+struct FewestCores {
+  using Key = int;
+  static std::optional<Key> key(const Job& job) { return job.priority; }
+  static bool may_evict(Key priority, const Job& other) { return other.priority < priority; }
+  static int cost(std::span<const Victim<Job>> victims) {
+    int cores = 0;
+    for (const Victim<Job>& victim : victims) cores += victim.pod->cores;
+    return cores;
+  }
+};
+
 struct Farm {
   using Pod = Job;
   using Facets = List<Cores, Busy, Seats, Taken>;
   using Filters = List<Licence, Room>;
   using Scores = List<Idlest>;
+  using Preemption = FewestCores;
+  static constexpr std::array kOptional{"Preemption"};
   static void move(Editor<Facets>& edit, Slot host, const auto& before, const auto& after) {
     const auto count = [&](const std::shared_ptr<const Job>& job, int sign, Direction way) {
       if (job) edit.set<Busy>(host, edit.get<Busy>(host) + sign * job->cores, way);

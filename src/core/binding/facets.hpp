@@ -1,7 +1,6 @@
 // Gives each facet, which is a C++ type, a number and a container. A port would use an enum.
 #pragma once
 
-#include <any>
 #include <atomic>
 #include <type_traits>
 
@@ -13,12 +12,21 @@ namespace ecache::core {
 template <class T, class... Ts>
 inline constexpr bool kIsOneOf = (std::is_same_v<T, Ts> || ...);
 
-inline std::atomic<std::uint16_t> facets_numbered = 0;
+[[gnu::cold, gnu::noinline]] inline std::uint16_t give_number(std::atomic<std::uint16_t>& number) {
+  static std::atomic<std::uint16_t> given = 0;
+  std::uint16_t none = 0;
+  number.compare_exchange_strong(none, ++given);  // Another thread may be first.
+  return number;
+}
 
 template <class F>
-Read read_of(Direction direction = kChanged, Topic topic = kAnyTopic) {
-  static const std::uint16_t kNumber = facets_numbered++;
-  return {kNumber, F::kPerNode, direction, topic};
+inline std::atomic<std::uint16_t> facet_number = 0;  // Until it is first used.
+
+// It is on the way to every value, so it must come down to a few instructions.
+template <class F>
+[[gnu::always_inline]] inline Read read_of(Direction direction = kChanged, Topic topic = kAnyTopic) {
+  const std::uint16_t number = facet_number<F>.load(std::memory_order_relaxed);
+  return {number != 0 ? number : give_number(facet_number<F>), F::kPerNode, direction, topic};
 }
 
 template <class F>

@@ -63,16 +63,15 @@ class WhatIf : public Question {
   void add(const PodBase& pod) { move({}, borrowed(pod)); }
   void remove(const PodBase& pod) { move(borrowed(pod), {}); }
 
-  // Takes off the pods that the class may evict, and returns them.
-  std::vector<Victim<Pod>> remove_evictable() {
-    std::vector<Victim<Pod>> removed;
-    removed.reserve(snapshot_.get<Placed>(node).size());
+  // The node's pods that the class may evict.
+  std::vector<Victim<Pod>> evictable() const {
+    std::vector<Victim<Pod>> found;
+    found.reserve(snapshot_.get<Placed>(node).size());
     for (const auto& placed : snapshot_.get<Placed>(node)) {
       const auto& pod = static_cast<const Pod&>(*placed);
-      if (PreemptionOf<Profile>::may_evict(*keys_.preemption, pod)) removed.push_back({&pod});
+      if (PreemptionOf<Profile>::may_evict(*keys_.preemption, pod)) found.push_back({&pod});
     }
-    for (const Victim<Pod>& victim : removed) remove(*victim.pod);
-    return removed;
+    return found;
   }
 
  private:
@@ -83,7 +82,9 @@ class WhatIf : public Question {
     place<Profile>(edit_, node, before, after);
     for (const Change& object : objects_read_) {
       if (objects != nullptr) append_if_new(*objects, Read(object));
-      if (read_by_move_ != nullptr) append_if_new(*read_by_move_, Read{object.facet, false, kChanged, kAnyTopic});
+      // A facet that a filter reads has that filter's wake hint already, which may be narrower.
+      if (read_by_move_ != nullptr && !state.wants(object))
+        append_if_new(*read_by_move_, Read{object.facet, false, kChanged, kAnyTopic});
     }
     objects_read_.clear();
   }

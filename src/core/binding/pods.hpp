@@ -33,23 +33,17 @@ void place(auto& edit, Slot node, const PodPtr<Profile>& before, const PodPtr<Pr
   Profile::move(edit, node, before, after);
 }
 
-// A pod begins (+1) or ceases (-1) to count among the Priorities of facet F. Only which there are is a change.
-template <class F>
-void count_priority(auto& edit, std::int32_t priority, int sign) {
-  edit.template update<F>({}, [&](Priorities& all) {
-    const std::size_t before = all.size();
-    all[priority] += sign;
-    if (all[priority] == 0) all.erase(priority);
-    return all.size() == before ? kSame : kChanged;
-  });
-}
-
 // A pod begins (+1) or ceases (-1) to be nominated to the node, if one is named.
 template <class Profile>
 void count_nominee(auto& edit, const PodPtr<Profile>& pod, const std::string& node, int sign) {
   if (node.empty()) return;
   replace_in<Nominees>(edit, edit.slot(node), sign < 0 ? pod.get() : nullptr, sign > 0 ? pod : nullptr);
-  count_priority<NomineePriorities>(edit, pod->priority, sign);
+  edit.template update<NomineePriorities>({}, [&](Priorities& all) {
+    const std::size_t before = all.size();
+    all[pod->priority] += sign;
+    if (all[pod->priority] == 0) all.erase(pod->priority);
+    return all.size() == before ? kSame : kChanged;  // Keys see only which priorities there are.
+  });
   if constexpr (lists<Profile>("nominate")) Profile::nominate(edit, *pod, sign);
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +18,41 @@ template <class Profile>
 struct Eviction {
   std::vector<Victim<typename Profile::Pod>> victims{};
   decltype(PreemptionOf<Profile>::cost(victims)) cost{};
+};
+
+// Of those nodes that have victims, the one whose victims cost least, and the first by name among equals.
+std::optional<Slot> cheapest_among(auto&& nodes, const auto& evictions, const State& state) {
+  std::optional<Slot> best;
+  const auto beats_best = [&](Slot node) {
+    const auto &own = evictions(node).cost, &least = evictions(*best).cost;
+    return own < least || (!(least < own) && state.get<Name>(node) < state.get<Name>(*best));
+  };
+  for (const Slot node : nodes) {
+    if (!evictions(node).victims.empty() && (!best || beats_best(node))) best = node;
+  }
+  return best;
+}
+
+// The same among all nodes, kept for each block. A port may look at every node each time.
+class Cheapest {
+ public:
+  void update(const auto& evictions, const Stamps& stamps, Revision since, const State& state) {
+    const auto redo = [&](std::size_t b) {
+      const auto nodes = std::views::iota(b * kBlock, (b + 1) * kBlock);
+      by_block_[b] = cheapest_among(nodes, evictions, state).value_or(b * kBlock);
+    };
+    const std::size_t known = by_block_.size();
+    by_block_.resize(state.blocks());
+    for (std::size_t b = known; b < by_block_.size(); ++b) redo(b);
+    stamps.each_newer(since, redo);
+  }
+
+  std::optional<Slot> of_all(const auto& evictions, const State& state) const {
+    return cheapest_among(by_block_, evictions, state);
+  }
+
+ private:
+  std::vector<Slot> by_block_;
 };
 
 // Sorted.
@@ -56,6 +93,17 @@ bool is_resolvable([[maybe_unused]] const Keys<Profile>& keys, [[maybe_unused]] 
   return true;
 }
 
+// Whether taking any pod off this node is sure not to make a filter refuse it. The profile answers for its local
+// filters, and a tally that counts nothing here has nothing to lose.
+template <class Profile, class Rule = PreemptionOf<Profile>>
+bool evictions_only_help([[maybe_unused]] const Keys<Profile>& keys, const std::vector<Filter>& filters, Slot node) {
+  for (const Filter& filter : filters) {
+    if (std::ranges::any_of(*filter.tallies, [&](const Tally* of) { return of->counts.get(node) != 0; })) return false;
+  }
+  if constexpr (lists<Rule>("only_helps")) return Rule::only_helps(*keys.preemption);
+  return false;
+}
+
 // Whether a pod that the class may evict is already on its way off the node.
 template <class Profile, class Rule = PreemptionOf<Profile>>
 bool has_victim_leaving([[maybe_unused]] const Keys<Profile>& keys, [[maybe_unused]] const State& state,
@@ -76,7 +124,9 @@ auto evictions_would_do(const Keys<Profile>& its_keys) {
   return [keys = std::make_shared<const Keys<Profile>>(its_keys)](const State& now, Slot node) {
     WhatIf<Profile> what_if(now, *keys);
     what_if.start(node, nullptr);
-    return !what_if.remove_evictable().empty() && keys->pass_local_filters(what_if.state, node);
+    const auto victims = what_if.evictable();
+    for (const auto& victim : victims) what_if.remove(*victim.pod);
+    return !victims.empty() && keys->pass_local_filters(what_if.state, node);
   };
 }
 

@@ -15,44 +15,60 @@
 
 namespace ecache::core {
 
-struct Counted {
-  virtual ~Counted() = default;
-  std::size_t owners = 1;
-};
-
+// A value of a type that only its users know, so that one vector can hold every facet.
 // Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker has a snapshot.
-template <class T>
-class Cow {
+class AnyCow {
  public:
-  Cow() = default;
-  Cow(const Cow& other) noexcept : box_(other.box_) {
+  AnyCow() = default;
+  AnyCow(const AnyCow& other) noexcept : box_(other.box_) {
     if (box_ != nullptr) ++box_->owners;
   }
-  Cow& operator=(Cow other) noexcept {
+  AnyCow& operator=(AnyCow other) noexcept {
     std::swap(box_, other.box_);
     return *this;
   }
-  ~Cow() {
+  ~AnyCow() {
     if (box_ != nullptr && --box_->owners == 0) delete box_;
   }
 
-  const T& operator*() const { return box_ != nullptr ? static_cast<const Box*>(box_)->value : kEmpty<T>; }
-  const T* operator->() const { return &**this; }
+  template <class T>
+  [[gnu::always_inline]] const T& as() const {
+    return box_ != nullptr ? static_cast<const Box<T>*>(box_)->value : kEmpty<T>;
+  }
 
-  T& edit() {
-    if (box_ == nullptr || box_->owners > 1) *this = Cow(new Box(**this));
-    return static_cast<Box*>(box_)->value;
+  template <class T>
+  [[gnu::always_inline]] T& edit_as() {
+    if (box_ == nullptr || box_->owners > 1) unshare<T>();
+    return static_cast<Box<T>*>(box_)->value;
   }
 
  private:
+  struct Counted {
+    virtual ~Counted() = default;
+    std::size_t owners = 1;
+  };
+
+  template <class T>
   struct Box final : Counted {
     explicit Box(const T& original) : value(original) {}  // NOLINT(modernize-pass-by-value): a block is large.
     T value;
   };
 
-  explicit Cow(Box* box) : box_(box) {}
+  template <class T>
+  [[gnu::noinline]] void unshare() {
+    AnyCow copy;
+    copy.box_ = new Box<T>(as<T>());
+    std::swap(box_, copy.box_);
+  }
 
-  Counted* box_ = nullptr;  // So only the code that edits a T need know how to destroy one, which spares the compiler.
+  Counted* box_ = nullptr;
+};
+
+template <class T>
+struct Cow : private AnyCow {
+  [[gnu::always_inline]] const T& operator*() const { return as<T>(); }
+  [[gnu::always_inline]] const T* operator->() const { return &as<T>(); }
+  [[gnu::always_inline]] T& edit() { return edit_as<T>(); }
 };
 
 // A value per node, empty until edited.
@@ -68,7 +84,9 @@ class Column {
     if constexpr (!kInline) return **cell;
   }
 
-  const Block<Cell>& block(std::size_t b) const { return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>; }
+  [[gnu::always_inline]] const Block<Cell>& block(std::size_t b) const {
+    return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>;
+  }
   const T& operator[](Slot slot) const { return value(&block(slot / kBlock)[slot % kBlock]); }
 
   void update(Slot slot, const auto& change) {
