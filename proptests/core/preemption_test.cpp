@@ -129,7 +129,8 @@ RC_GTEST_PROP(Preemption, TheExampleEqualsAPlainModel, ()) {
       std::vector<std::string> done{outcome->victims.empty() ? outcome->node : "on " + outcome->node};
       for (const auto& victim : outcome->victims) done.push_back(victim->name);
       const std::vector<std::string> expected = plain.answer(*outcome->pod);
-      RC_ASSERT(outcome->victims.empty() ? std::ranges::count(expected, outcome->node) == 1 : done == expected);
+      if (outcome->victims.empty()) RC_ASSERT(std::ranges::count(expected, outcome->node) == 1);
+      if (!outcome->victims.empty()) RC_ASSERT(done == expected);
       for (const auto& victim : outcome->victims) plain.jobs.erase(victim->name);
       plain.jobs.at(outcome->pod->name).node = outcome->node;
     }
