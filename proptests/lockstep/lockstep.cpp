@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "kube/files/watch.hpp"
@@ -20,19 +21,43 @@ void require_equal(const T& engine, const T& model, std::string_view what, std::
 
 const model::Pod& pod_of(const Input& input) { return *std::get<model::Ref<model::Pod>>(input.for_model); }
 
-// Empty if none fits.
-std::string first_that_fits(const model::Model& model) {
+// Empty if there is none.
+std::string first_that_can_go(const model::Model& model) {
   for (const std::string& pod : model.pending()) {
-    if (!model.verdict(pod).scores.empty()) return pod;
+    const model::Verdict verdict = model.verdict(pod);
+    if (!verdict.scores.empty() || verdict.preempts) return pod;
   }
   return {};
 }
 
+model::Names names_of(const std::vector<kube::PodPtr>& pods) {
+  model::Names names;
+  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
+  require(names.size() == pods.size(), "PREEMPT-COMMIT: a pod is listed twice");
+  return names;
+}
+
+// A node and its victims, for comparing and for printing.
+using Eviction = std::pair<std::string, std::vector<std::string>>;
+
+Eviction eviction_in(const model::Verdict& verdict) {
+  if (!verdict.preempts) return {};
+  return {verdict.preempts->node, {verdict.preempts->victims.begin(), verdict.preempts->victims.end()}};
+}
+
 void check_decision(const Lockstep::Result& result, const model::Model& seen, const model::Pod& pod) {
-  const model::Verdict want = seen.verdict(pod);
+  const model::Explanation why = seen.explain(pod);
+  const model::Verdict& want = why.verdict;
   const auto best = std::ranges::max_element(want.scores, {}, [](const auto& entry) { return entry.second; });
-  require_equal(result.refusal ? kube::message(*result.pod, *result.refusal) : result.node,
-                best == want.scores.end() ? want.message : best->first, "PROMISE-COMMIT: the decision for", pod.id);
+  Eviction wanted = eviction_in(want);
+  if (!want.preempts) wanted.first = best == want.scores.end() ? want.message : best->first;
+
+  Eviction got = {result.refusal ? kube::message(*result.pod, *result.refusal) : result.node + result.nominated, {}};
+  for (const kube::PodPtr& victim : result.victims) got.second.push_back(victim->name);
+  require_equal(got, wanted, "PROMISE-COMMIT: the decision for", pod.id);
+  if (want.preempts) return;
+  require_equal(names_of(result.outbid), why.loses_nomination ? model::Names{pod.id} : model::Names{},
+                "PREEMPT-COMMIT: the outbid pods of", pod.id);
 }
 
 }  // namespace
@@ -45,6 +70,12 @@ Input::Input(generate::Event given)
     : event(std::move(given)),
       for_model(model::decode(*event.object)),
       for_engine(kube::EventDecoder().decode(event.line()).value().object) {}
+
+Input edited(const generate::Event& event, const char* path, const nlohmann::json& value) {
+  nlohmann::json object = *event.object;
+  object[nlohmann::json::json_pointer(path)] = value;
+  return Input({"MODIFIED", std::make_shared<const nlohmann::json>(std::move(object))});
+}
 
 // The engine gets a pod of its own, so that we can see when it lets go.
 Tick Lockstep::tell_engine(const Input& input) {
@@ -59,6 +90,10 @@ void Lockstep::tell_model(const Input& input) {
   const std::string key = input.event.key();
   live_.erase(key);
   if (input.event.type != "DELETED") live_.emplace(key, input);
+  // A pod that has left a nomination, and comes back to it, must be told again.
+  std::erase_if(gave_up_, [&](const auto& told) {
+    return !model_.is_pending(told.first) || model_.cluster().pods.at(told.first).pod->nominated != told.second;
+  });
   disturbed_ = busy_;
 }
 
@@ -96,18 +131,42 @@ model::Explanation Lockstep::verdict(const Input& pod, Race* race) {
                 Scores(want.verdict.scores.begin(), want.verdict.scores.end()), "PROMISE-EXACT: the scores of", name);
   require_equal(got.refusal ? kube::message(*pod.for_engine.pod(), *got.refusal) : "", want.verdict.message,
                 "PROMISE-EXACT: the message of", name);
+  require_equal(Eviction(got.nominated, got.victims), eviction_in(want.verdict), "PREEMPT-VICTIMS: the victims of",
+                name);
   return want;
 }
 
-void Lockstep::assume(const Result& result) {
+void Lockstep::commit(const Result& result) {
   const std::string& pod = result.pod->name;
   require(model_.is_pending(pod) && *live_.at("Pod/" + pod).for_engine.pod() == *result.pod,
           "COMMIT-POD: placed a pod that no longer waits as it was: " + pod);
-  require(model_.assume(pod, result.node), "PROMISE-COMMIT: " + pod + " does not fit on " + result.node);
+  const bool nominates = preempt_ == Preempt::kNominate && !result.victims.empty();
+  require(result.placed() != nominates, "PREEMPT-COMMIT: the wrong kind of commit for " + pod);
+  if (result.victims.empty()) {
+    require(model_.assume(pod, result.node), "PROMISE-COMMIT: " + pod + " does not fit on " + result.node);
+  } else {
+    const model::Preemption choice{result.node + result.nominated, names_of(result.victims)};
+    require_equal(names_of(result.outbid), model_.outbid(*model_.cluster().pods.at(pod).pod, choice.node),
+                  "PREEMPT-COMMIT: the outbid pods of", pod);
+    require(nominates ? model_.nominate(pod, choice) : model_.evict(pod, choice),
+            fmt::format("COMMIT-WHAT-IF: evicting {} makes no room for {} on {}", choice.victims, pod, choice.node));
+  }
+  for (const kube::PodPtr& victim : result.victims) {
+    if (!nominates) live_.erase("Pod/" + victim->name);
+  }
   std::set<std::tuple<std::string, std::string, std::string>> got, want;
   for (const auto& [claim, volume, node] : result.reservation) got.emplace(*claim, *volume, *node);
   for (const auto& [claim, volume, node] : model_.cluster().pods.at(pod).choices) want.emplace(claim, volume, node);
   require_equal(got, want, "COMMIT-ASSUME: the volumes of", pod);
+}
+
+// The first pod that fits, can preempt, or has yet to hear that its nomination is hopeless. Empty if there is none.
+std::string Lockstep::first_with_work(const model::Model& model) const {
+  for (const std::string& pod : model.pending()) {
+    const std::string& node = model.cluster().pods.at(pod).nominated();
+    if (!node.empty() && !gave_up_.contains({pod, node}) && model.explain(pod).loses_nomination) return pod;
+  }
+  return first_that_can_go(model);
 }
 
 std::optional<Lockstep::Result> Lockstep::step(Race* race) {
@@ -116,28 +175,30 @@ std::optional<Lockstep::Result> Lockstep::step(Race* race) {
   std::optional<model::Model> changed;
   if (race != nullptr) changed.emplace(model_).apply(race->input.event.type, race->input.for_model);
 
+  const bool committed = result && (result->placed() || !result->nominated.empty());
   if (!result) {
-    const std::string pod = first_that_fits(model_);
-    require(pod.empty() || (changed && first_that_fits(*changed).empty()), "PROMISE-WAKE: idle, yet this fits: " + pod);
+    const std::string pod = first_with_work(model_);
+    require(pod.empty() || (changed && first_with_work(*changed).empty()),
+            "PROMISE-WAKE: idle, yet there is work for " + pod);
     busy_ = disturbed_ = false;
-  } else if (result->placed() || result->refusal) {
+  } else if (committed || result->refusal) {
     const std::string& name = result->pod->name;
     const kube::Pod* arrived = race != nullptr ? race->input.for_engine.pod() : nullptr;
     const bool is_new = arrived != nullptr && *arrived == *result->pod;
     require(is_new || model_.is_pending(name), "tried a pod that does not wait: " + name);
     check_decision(*result, result->decided >= raced ? *changed : model_,
                    is_new ? pod_of(race->input) : *model_.cluster().pods.at(name).pod);
-    if (result->placed() && race == nullptr && !disturbed_)
-      require_equal(name, first_that_fits(model_), "QUEUE-ORDER: the next pod", "");
+    if (result->refusal && !result->outbid.empty()) gave_up_.emplace(name, result->pod->nominated);
+    if (committed && race == nullptr && !disturbed_)
+      require_equal(name, first_that_can_go(model_), "QUEUE-ORDER: the next pod", "");
   } else {
     require(race != nullptr && race->in_time, "an attempt had a conflict with nothing");
   }
 
   busy_ = result.has_value();
-  const bool placed = result && result->placed();
-  if (placed && result->committed < raced) assume(*result);
+  if (committed && result->committed < raced) commit(*result);
   if (race != nullptr) tell_model(race->input);
-  if (placed && result->committed >= raced) assume(*result);
+  if (committed && result->committed >= raced) commit(*result);
   return result;
 }
 
@@ -149,6 +210,25 @@ std::vector<Lockstep::Result> Lockstep::drain() {
     require(results.size() <= waiting * (waiting + 1), "PROMISE-FAILURE: the attempts do not end");
   }
   return results;
+}
+
+// Does nothing if the pod has gone meanwhile.
+void Lockstep::edit(const kube::Pod& pod, const char* path, const nlohmann::json& value) {
+  const auto found = model_.cluster().pods.find(pod.name);
+  if (found == model_.cluster().pods.end() || found->second.pod->uid != pod.uid) return;
+  apply(edited(live_.at("Pod/" + pod.name).event, path, value));
+}
+
+void Lockstep::follow_up(const Result& result) {
+  for (const kube::PodPtr& loser : result.outbid) edit(*loser, "/status/nominatedNodeName", "");
+  if (result.nominated.empty()) return;
+  edit(*result.pod, "/status/nominatedNodeName", result.nominated);
+  for (const kube::PodPtr& victim : result.victims) {
+    edit(*victim, "/status/conditions/0",
+         {{"type", "DisruptionTarget"}, {"status", "True"}, {"reason", "PreemptionByScheduler"}});
+    edit(*victim, "/metadata/deletionTimestamp", "2026-01-01T00:00:00Z");
+  }
+  if (model_.is_pending(result.pod->name)) forget(result.pod->name);
 }
 
 void Lockstep::check_queue() {

@@ -19,6 +19,9 @@ struct Input {
   kube::Object for_engine;
 };
 
+// The event that changes one field of an object.
+Input edited(const generate::Event& event, const char* path, const nlohmann::json& value);
+
 // An event that arrives in the middle of a call (see interrupt.hpp), or else just after it.
 struct Race {
   Input input;
@@ -33,7 +36,8 @@ class Lockstep {
  public:
   using Result = kube::Engine::Result;
 
-  explicit Lockstep(const Options& options = {}) : engine_(options) {}
+  explicit Lockstep(const Options& options = {})
+      : preempt_(options.preempt), engine_(options), model_(options.preempt != Preempt::kNever) {}
 
   void apply(const Input& input);
   void forget(const std::string& pod);
@@ -42,6 +46,9 @@ class Lockstep {
   std::optional<Result> step(Race* race = nullptr);
   // Steps until there is nothing to try.
   std::vector<Result> drain();
+  // What PREEMPT-COMMIT leaves to the caller. Outbid pods are put without their nominations. A pod that was nominated
+  // is put as such, its victims are put as leaving, and it is forgotten.
+  void follow_up(const Result& result);
 
   void check_queue();
   void check_classes(const std::vector<Input>& pods);
@@ -57,12 +64,17 @@ class Lockstep {
   Tick tell_engine(const Input& input);
   void tell_model(const Input& input);
   Tick run(const std::function<void()>& call, Race* race);
-  void assume(const Result& result);
+  void commit(const Result& result);
+  std::string first_with_work(const model::Model& model) const;
+  void edit(const kube::Pod& pod, const char* path, const nlohmann::json& value);
 
+  Preempt preempt_;
   kube::Engine engine_;
   model::Model model_;
   std::map<std::string, Input> live_;
   std::vector<std::weak_ptr<const kube::Pod>> pods_given_;
+  std::set<std::pair<std::string, std::string>>
+      gave_up_;             // Pods that were listed as outbid by themselves, and on which node.
   bool busy_ = false;       // There was an attempt since the queue was last idle,
   bool disturbed_ = false;  // and then an event, so that the order may differ from the model's (QUEUE-PASS).
 };

@@ -48,6 +48,12 @@ constexpr auto kWords = std::to_array<Word>({
     {"Pod", "on", "/spec/nodeName", R"("$")"},
     {"Pod", "phase", "/status/phase", R"("$")"},
     {"Pod", "priority", "/spec/priority", "$"},
+    {"Pod", "started", "/status/startTime", R"("$-01-01T00:00:00Z")"},
+    {"Pod", "nominated", "/status/nominatedNodeName", R"("$")"},
+    {"Pod", "policy", "/spec/preemptionPolicy", R"("$")"},
+    {"Pod", "leaving", "/metadata/deletionTimestamp", R"("2026-01-01T00:00:00Z")"},
+    {"Pod", "leaving", "/status/conditions/-",
+     R"({"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"})"},
     {"Pod", "hostname", "/spec/hostname", R"("$")"},
     {"Pod", "gate", "/spec/schedulingGates/-", R"({"name": "$"})"},
     {"Pod", "tolerates", "/spec/tolerations/-", R"({"key": "$", "operator": "Exists"})"},
@@ -69,6 +75,14 @@ constexpr auto kWords = std::to_array<Word>({
     {"Pod", "spreads", "/spec/topologySpreadConstraints/-",
      R"({"topologyKey": "topology.kubernetes.io/zone", "labelSelector": {"matchLabels": {"app": "$"}},
          "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "nodeTaintsPolicy": "Honor"})"},
+
+    {"PodDisruptionBudget", "", "/metadata/namespace", R"("default")"},
+    {"PodDisruptionBudget", "selects", "/spec/selector/matchLabels/app", R"("$")"},
+    {"PodDisruptionBudget", "selects-all", "/spec/selector", "{}"},
+    {"PodDisruptionBudget", "selects-not", "/spec/selector/matchExpressions/-",
+     R"({"key": "app", "operator": "NotIn", "values": ["$"]})"},
+    {"PodDisruptionBudget", "allows", "/status/disruptionsAllowed", "$"},
+    {"PodDisruptionBudget", "disrupted", "/status/disruptedPods", R"({"$": "2026-01-01T00:00:00Z"})"},
 
     {"Service", "", "/metadata/namespace", R"("default")"},
     {"Service", "selects", "/spec/selector/app", R"("$")"},
@@ -135,6 +149,7 @@ Input event_in(const std::string& text) {
   if (kind == "Claim") kind = "PersistentVolumeClaim";
   if (kind == "Volume") kind = "PersistentVolume";
   if (kind == "Pool") kind = "CSIStorageCapacity";
+  if (kind == "Budget") kind = "PodDisruptionBudget";
   json object = {{"kind", kind}};
   set_word(object, kind, "", name);
   for (std::string word; words >> word;) {
@@ -145,9 +160,21 @@ Input event_in(const std::string& text) {
   return Input({deleted ? "DELETED" : "MODIFIED", std::make_shared<const json>(std::move(object))});
 }
 
+std::string bare(const std::string& pod) { return pod.substr(pod.find('/') + 1); }
+
+// Such as ",evicts=a+b". Empty if there are no pods.
+std::string listed(const std::string& verb, const std::vector<kube::PodPtr>& pods) {
+  std::string words;
+  for (const kube::PodPtr& pod : pods) words += (words.empty() ? ',' + verb + '=' : "+") + bare(pod->name);
+  return words;
+}
+
 std::string in_words(const Lockstep::Result& result) {
-  const std::string failure = result.refusal ? "refused" : "conflict";
-  return result.pod->name.substr(result.pod->name.find('/') + 1) + ':' + (result.placed() ? result.node : failure);
+  std::string end = "conflict";
+  if (result.refusal) end = "refused";
+  if (result.placed()) end = result.node;
+  if (!result.nominated.empty()) end = "nominated=" + result.nominated;
+  return bare(result.pod->name) + ':' + end + listed("evicts", result.victims) + listed("outbids", result.outbid);
 }
 
 void add_word(std::string& words, const std::string& word) { words += words.empty() ? word : ' ' + word; }
@@ -178,15 +205,38 @@ std::size_t Script::cost(std::string_view pod) {
   return engine().stats().evaluations - before;
 }
 
+std::string Script::preempts(std::string_view pod, Race* race) {
+  const std::optional<model::Preemption> choice = verdict(parse_one(pod), race).verdict.preempts;
+  if (!choice) return "";
+  std::string words = choice->node + ':';
+  for (const std::string& victim : choice->victims) add_word(words, bare(victim));
+  return words;
+}
+
 std::string Script::attempt(Race* race) {
   const std::optional<Result> result = step(race);
-  return result ? in_words(*result) : "";
+  if (!result) return "";
+  remember(*result);
+  return in_words(*result);
 }
 
 std::string Script::attempts() {
   std::string words;
-  for (const Result& result : drain()) add_word(words, in_words(result));
+  for (const Result& result : drain()) {
+    remember(result);
+    add_word(words, in_words(result));
+  }
   return words;
+}
+
+void Script::remember(const Result& result) {
+  if (!result.nominated.empty() || !result.outbid.empty()) unanswered_.push_back(result);
+}
+
+Script& Script::follow_up() {
+  for (const Result& result : unanswered_) Lockstep::follow_up(result);
+  unanswered_.clear();
+  return *this;
 }
 
 }  // namespace ecache::lockstep

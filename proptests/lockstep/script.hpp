@@ -22,10 +22,20 @@ class Script : public Lockstep {
   std::string fits(std::string_view pod, Race* race = nullptr);
   // How many evaluations it takes to find that out.
   std::size_t cost(std::string_view pod);
+  // Where a pod would preempt, and whom, such as "n: a b". Empty if it would not.
+  std::string preempts(std::string_view pod, Race* race = nullptr);
   // One attempt: "p:n" if p went to n, "p:refused" or "p:conflict". Empty if there was none to make.
+  // With preemption also "p:n,evicts=a+b", "p:nominated=n,evicts=a,outbids=q" or "p:refused,outbids=p".
   std::string attempt(Race* race = nullptr);
   // All attempts until the queue is idle, with spaces between them.
   std::string attempts();
+  // Does the caller's part for the attempts so far: see Lockstep::follow_up().
+  Script& follow_up();
+
+ private:
+  void remember(const Result& result);
+
+  std::vector<Result> unanswered_;
 };
 
 }  // namespace ecache::lockstep

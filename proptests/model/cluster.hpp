@@ -21,14 +21,24 @@ struct PodState {
   std::uint64_t arrival = 0;
   std::string assumed_node;
   std::vector<Choice> choices;
+  std::string promised_node;  // Where we have nominated it. It is out of the queue until it is forgotten.
 
   [[nodiscard]] const std::string& node() const { return pod->node.empty() ? assumed_node : pod->node; }
+  [[nodiscard]] const std::string& nominated() const { return promised_node.empty() ? pod->nominated : promised_node; }
+};
+
+// Where a pod would fit once some others were evicted.
+struct Preemption {
+  std::string node;
+  Names victims;
+
+  bool operator==(const Preemption&) const = default;
 };
 
 struct Cluster {
   std::map<std::string, PodState, std::less<>> pods;
   std::tuple<Table<Node>, Table<Namespace>, Table<Group>, Table<Claim>, Table<Volume>, Table<StorageClass>,
-             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>, Table<Pool>>
+             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>, Table<Pool>, Table<Budget>>
       tables;
 
   template <class T>

@@ -252,6 +252,13 @@ std::string owner(Field metadata, const std::string& space) {
   return "";
 }
 
+bool was_preempted(Field status) {
+  return std::ranges::any_of(status["conditions"].items(), [](Field condition) {
+    return condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True" &&
+           condition["reason"].text() == "PreemptionByScheduler";
+  });
+}
+
 // One reader a kind
 
 void read(Field object, Pod& pod) {
@@ -260,6 +267,10 @@ void read(Field object, Pod& pod) {
   pod.node = spec["nodeName"].text();
   pod.finished = phase == "Succeeded" || phase == "Failed";
   pod.priority = spec["priority"].number();
+  pod.may_preempt = spec["preemptionPolicy"].text() != "Never";
+  pod.leaving = pod.deleting && was_preempted(object["status"]);
+  pod.started = object["status"]["startTime"].text();
+  pod.nominated = object["status"]["nominatedNodeName"].text();
   pod.owner = owner(object["metadata"], pod.space);
   pod.unsupported = unsupported(spec);
   pod.node_selector = equalities(spec["nodeSelector"]);
@@ -392,10 +403,16 @@ void read(Field object, Attachment& attachment) {
   attachment.volume = object["spec"]["source"]["persistentVolumeName"].text();
 }
 
+void read(Field object, Budget& budget) {
+  budget.selector = label_selector(object["spec"]["selector"]).value_or(Selector());
+  budget.allowed = object["status"]["disruptionsAllowed"].number();
+  for (const auto& [pod, time] : object["status"]["disruptedPods"].labels()) budget.disrupted.insert(pod);
+}
+
 template <class T>
 Object make(Field object) {
-  constexpr bool kNamespaced =
-      std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group> || std::is_same_v<T, Pool>;
+  constexpr bool kNamespaced = std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group> ||
+                               std::is_same_v<T, Pool> || std::is_same_v<T, Budget>;
   const Field metadata = object["metadata"];
   auto made = std::make_shared<T>();
   made->name = metadata["name"].text();
@@ -427,6 +444,7 @@ Object decode(const json& object) {
       {"CSINode", make<CsiNode>},
       {"CSIStorageCapacity", make<Pool>},
       {"VolumeAttachment", make<Attachment>},
+      {"PodDisruptionBudget", make<Budget>},
   };
   const Field root(&object);
   const auto kind = kKinds.find(root["kind"].text());

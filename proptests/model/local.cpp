@@ -48,6 +48,12 @@ std::optional<Names> pinned_nodes(const Pod& pod) {
   return all;
 }
 
+// Whether the pod asks for more of something than the node has in all.
+bool outgrows(const Pod& pod, const Node& node) {
+  return std::ranges::any_of(pod.asks.real,
+                             [&](const auto& ask) { return ask.second > amount(node.allocatable, ask.first); });
+}
+
 Reasons filter_pinned(const Question& question, const Host& host) {
   const auto names = pinned_nodes(question.pod);
   return refuse_if(names && !names->contains(host.node.name), "node(s) didn't satisfy plugin(s) [NodeAffinity]");

@@ -1,4 +1,4 @@
-// Events, the queue, and assuming and forgetting.
+// Events, the queue, and assuming, evicting and forgetting.
 #include "proptests/model/model.hpp"
 
 #include <algorithm>
@@ -29,7 +29,9 @@ void Model::store(const Ref<Pod>& pod, bool deleted) {
     state.arrival = ++arrivals_;
   }
   state.pod = pod;
-  if (!pod->node.empty()) state.assumed_node.clear();
+  if (pod->node.empty()) return;
+  state.assumed_node.clear();
+  state.promised_node.clear();
 }
 
 void Model::apply(std::string_view type, const Object& object) {
@@ -49,7 +51,7 @@ bool Model::is_assumed(std::string_view pod) const {
 std::vector<std::string> Model::pending() const {
   std::vector<std::string> queue;
   for (const auto& [id, state] : cluster_.pods) {
-    if (is_pending(id)) queue.push_back(id);
+    if (is_pending(id) && state.promised_node.empty()) queue.push_back(id);
   }
   std::ranges::sort(queue, {}, [&](const std::string& id) {
     const PodState& state = cluster_.pods.at(id);
@@ -60,7 +62,7 @@ std::vector<std::string> Model::pending() const {
 }
 
 bool Model::assume(const std::string& pod, const std::string& node) {
-  if (!is_pending(pod) || !verdict(pod).scores.contains(node)) return false;
+  if (!is_pending(pod) || !explain(pod).parts.contains(node)) return false;
   PodState& state = cluster_.pods.at(pod);
   state.choices =
       std::get<std::vector<Choice>>(choose_volumes(Question(cluster_, *state.pod), *cluster_.find<Node>(node)));
@@ -68,26 +70,89 @@ bool Model::assume(const std::string& pod, const std::string& node) {
   return true;
 }
 
+bool Model::evict(const std::string& pod, const Preemption& preemption) {
+  if (!can_preempt(pod, preemption)) return false;
+  Model after = *this;
+  for (const std::string& victim : preemption.victims) after.cluster_.pods.erase(victim);
+  if (!after.assume(pod, preemption.node)) return false;
+  *this = after;
+  return true;
+}
+
+bool Model::nominate(const std::string& pod, const Preemption& preemption) {
+  if (!can_preempt(pod, preemption)) return false;
+  cluster_.pods.at(pod).promised_node = preemption.node;
+  return true;
+}
+
+bool Model::can_preempt(const std::string& pod, const Preemption& preemption) const {
+  const auto* node = cluster_.find<Node>(preemption.node);
+  if (!is_pending(pod) || node == nullptr || !explain(pod).held_by.empty()) return false;
+  const Question question(cluster_, *cluster_.pods.at(pod).pod);
+  Pods staying;
+  std::size_t going = 0;
+  for (const auto& [id, state] : cluster_.pods) {
+    if (state.node() != node->name) continue;
+    if (preemption.victims.contains(id) && state.pod->priority < question.pod.priority) {
+      ++going;
+    } else {
+      staying.push_back(state.pod.get());
+    }
+  }
+  return going == preemption.victims.size() && !first_refusal(question, *node, staying);
+}
+
+Names Model::outbid(const Pod& pod, const std::string& node) const {
+  Names lower;
+  for (const Pod* nominee : nominees(cluster_, node)) {
+    if (nominee->priority < pod.priority) lower.insert(nominee->id);
+  }
+  return lower;
+}
+
 bool Model::forget(const std::string& pod) {
-  if (!is_assumed(pod)) return false;
-  PodState& state = cluster_.pods.at(pod);
+  const auto found = cluster_.pods.find(pod);
+  if (found == cluster_.pods.end()) return false;
+  PodState& state = found->second;
+  if (state.assumed_node.empty() && state.promised_node.empty()) return false;
   state.assumed_node.clear();
+  state.promised_node.clear();
   state.choices.clear();
   return true;
 }
 
-std::optional<Binding> Model::schedule_one() {
+void Model::clear_nomination(const std::string& pod) {
+  Pod edited = *cluster_.pods.at(pod).pod;
+  edited.nominated.clear();
+  cluster_.pods.at(pod).pod = std::make_shared<const Pod>(edited);
+}
+
+// Acts for the first pod for which there is something to do. False if there is none.
+bool Model::schedule_one(std::vector<Binding>& bindings) {
   for (const std::string& pod : pending()) {
-    const auto scores = verdict(pod).scores;
+    const Explanation why = explain(pod);
+    const auto& [scores, message, preempts] = why.verdict;
     const auto best = std::ranges::max_element(scores, {}, [](const auto& entry) { return entry.second; });
-    if (best != scores.end() && assume(pod, best->first)) return Binding{pod, best->first};
+    if (best != scores.end() && assume(pod, best->first)) {
+      bindings.push_back({pod, best->first});
+      return true;
+    }
+    if (preempts && evict(pod, *preempts)) {
+      for (const std::string& loser : outbid(*cluster_.pods.at(pod).pod, preempts->node)) clear_nomination(loser);
+      bindings.push_back({pod, preempts->node, preempts->victims});
+      return true;
+    }
+    if (why.loses_nomination) {
+      clear_nomination(pod);
+      return true;
+    }
   }
-  return std::nullopt;
+  return false;
 }
 
 std::vector<Binding> Model::schedule() {
   std::vector<Binding> bindings;
-  while (const auto binding = schedule_one()) bindings.push_back(*binding);
+  while (schedule_one(bindings)) continue;
   return bindings;
 }
 

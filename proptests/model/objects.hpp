@@ -88,6 +88,9 @@ struct Pod : Metadata {
   std::string node;
   bool finished = false;
   std::int64_t priority = 0;
+  bool may_preempt = true;
+  bool leaving = false;  // It is terminating because a scheduler preempted it.
+  std::string started, nominated;
   std::string owner;  // The id of its controller among the groups, if it has one.
   std::vector<std::string> gates;
   std::string unsupported;  // The message for its first field that is not modelled.
@@ -164,11 +167,18 @@ struct Attachment : Metadata {
   std::string driver, node, volume;
 };
 
+// A PodDisruptionBudget.
+struct Budget : Metadata {
+  Selector selector;
+  std::int64_t allowed = 0;
+  Names disrupted;
+};
+
 template <class T>
 using Ref = std::shared_ptr<const T>;
 
 // The first alternative stands for every kind that scheduling ignores.
 using Object = std::variant<std::monostate, Ref<Node>, Ref<Pod>, Ref<Namespace>, Ref<Group>, Ref<Claim>, Ref<Volume>,
-                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>, Ref<Pool>>;
+                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>, Ref<Pool>, Ref<Budget>>;
 
 }  // namespace ecache::model

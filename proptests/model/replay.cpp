@@ -14,6 +14,7 @@ std::optional<std::string> replay(Model& model, std::string_view type, const Obj
 std::string answer_line(const std::string& pod, const Verdict& verdict) {
   nlohmann::json answer = {{"pod", pod}, {"scores", verdict.scores}};
   if (!verdict.message.empty()) answer["message"] = verdict.message;
+  if (verdict.preempts) answer["preempts"] = {{"node", verdict.preempts->node}, {"victims", verdict.preempts->victims}};
   return answer.dump();
 }
 

@@ -10,10 +10,12 @@ namespace ecache::model {
 inline constexpr std::string_view kHostLabel = "kubernetes.io/hostname";
 inline constexpr std::string_view kZoneLabel = "topology.kubernetes.io/zone";
 
+using Pods = std::vector<const Pod*>;
+
 // A node that exists, with the pods that are bound or assumed there.
 struct Host {
   const Node& node;
-  std::vector<const Pod*> pods;
+  Pods pods;
 };
 
 // "Where does this pod go in this cluster?"
@@ -39,6 +41,20 @@ Scores score_each(const Feasible& feasible, Function score) {
   return scores;
 }
 
+struct Refusal {
+  std::string_view rule;
+  Reasons reasons;
+};
+
+// filters.cpp
+Pods nominees(const Cluster& cluster, std::string_view node);
+// What the node would say if just these pods were on it. Its nominees count too.
+std::optional<Refusal> first_refusal(const Question& question, const Node& node, const Pods& pods);
+
+// preempt.cpp. Both require that every node refuses the pod.
+bool waits_for_victims(const Question& question);
+std::optional<Preemption> choose_victims(const Question& question);
+
 // match.cpp
 const std::string* label(const Labels& labels, std::string_view key);
 bool matches(const Selector& selector, const Labels& labels);
@@ -51,6 +67,7 @@ bool same_domain(const Node& one, const Node& other, std::string_view key);
 
 // local.cpp
 std::optional<Names> pinned_nodes(const Pod& pod);
+bool outgrows(const Pod& pod, const Node& node);
 Reasons filter_pinned(const Question& question, const Host& host);
 Reasons filter_cordon(const Question& question, const Host& host);
 Reasons filter_taints(const Question& question, const Host& host);

@@ -1,4 +1,4 @@
-// The profile: the order of the rules, the weights of the scores, and the message (RULE-HOLD, RULE-MESSAGE).
+// A whole verdict: the weights of the scores, the message (RULE-HOLD, RULE-MESSAGE), and when a pod preempts.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,29 +8,6 @@
 
 namespace ecache::model {
 namespace {
-
-struct Filter {
-  std::string_view id;
-  Reasons (*run)(const Question&, const Host&);
-};
-
-constexpr auto kFilters = std::to_array<Filter>({
-    {"RULE-PINNED", filter_pinned},
-    {"RULE-CORDON", filter_cordon},
-    {"RULE-TAINTS", filter_taints},
-    {"RULE-SELECTOR", filter_selector},
-    {"RULE-PORTS", filter_ports},
-    {"RULE-RESOURCES", filter_resources},
-    {"RULE-EXCLUSIVE", filter_exclusive},
-    {"RULE-DRIVER", filter_driver},
-    {"RULE-ATTACH", filter_attach},
-    {"RULE-BINDING", filter_binding},
-    {"RULE-ZONE", filter_zone},
-    {"RULE-SPREAD", filter_spread},
-    {"RULE-AFFINITY", filter_affinity},
-    {"RULE-ANTI-AFFINITY", filter_anti_affinity},
-    {"RULE-REPELLED", filter_repelled},
-});
 
 struct Scorer {
   std::int64_t weight;
@@ -82,6 +59,35 @@ void add_scores(const Question& question, const Feasible& feasible, Explanation&
   }
 }
 
+void add_nodes(const Question& question, Explanation& result) {
+  Feasible feasible;
+  std::map<std::string, int> counts;
+  for (const Host& host : question.hosts) {
+    const std::optional<Refusal> refusal = first_refusal(question, host.node, host.pods);
+    if (!refusal) {
+      feasible.push_back(&host);
+      continue;
+    }
+    result.refused_by[host.node.name] = refusal->rule;
+    for (const std::string& reason : refusal->reasons) ++counts[reason];
+  }
+  if (feasible.empty()) {
+    result.verdict.message = summary(question, counts);
+  } else {
+    add_scores(question, feasible, result);
+  }
+}
+
+void add_preemption(const Question& question, Explanation& result) {
+  if (!result.verdict.scores.empty() || !question.pod.may_preempt || result.held_by == "RULE-HOLD") return;
+  if (result.held_by.empty()) {
+    result.waits = waits_for_victims(question);
+    if (result.waits) return;
+    result.verdict.preempts = choose_victims(question);
+  }
+  result.loses_nomination = !question.pod.nominated.empty() && !result.verdict.preempts;
+}
+
 }  // namespace
 
 Question::Question(const Cluster& whole, const Pod& asked) : cluster(whole), pod(asked) {
@@ -97,26 +103,11 @@ Explanation Model::explain(const Pod& pod) const {
   const Question question(cluster_, pod);
   Explanation result;
   std::tie(result.held_by, result.verdict.message) = hold(question);
-  if (!result.held_by.empty()) return result;
-
-  Feasible feasible;
-  std::map<std::string, int> counts;
-  for (const Host& host : question.hosts) {
-    Reasons reasons;
-    for (const Filter& filter : kFilters) {
-      reasons = filter.run(question, host);
-      if (reasons.empty()) continue;
-      result.refused_by[host.node.name] = filter.id;
-      break;
-    }
-    if (reasons.empty()) feasible.push_back(&host);
-    for (const std::string& reason : reasons) ++counts[reason];
-  }
-  if (feasible.empty()) {
-    result.verdict.message = summary(question, counts);
-  } else {
-    add_scores(question, feasible, result);
-  }
+  if (result.held_by.empty()) add_nodes(question, result);
+  // A pod goes where room was kept for it, however the others score (NOMINATE-FIRST).
+  auto& scores = result.verdict.scores;
+  if (scores.contains(pod.nominated)) scores = {{pod.nominated, scores.at(pod.nominated)}};
+  if (preempts_) add_preemption(question, result);
   return result;
 }
 

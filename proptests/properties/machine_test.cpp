@@ -29,12 +29,6 @@ struct Setting {
 
 void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; }
 
-Input edited(const Event& event, const char* path, json value) {
-  json object = *event.object;
-  object[json::json_pointer(path)] = std::move(value);
-  return Input({"MODIFIED", std::make_shared<const json>(std::move(object))});
-}
-
 // What each command does. One that needs a pod or a node picks it by number among those that there are, so that every
 // command stays valid when a failing case is shrunk.
 class Machine : public Lockstep {

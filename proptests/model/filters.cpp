@@ -1,0 +1,73 @@
+// The filters in their order, asked about one node as it is or as it might be (NOMINATE-ROOM in spec/preemption.md).
+#include <algorithm>
+#include <array>
+
+#include "proptests/model/rules.hpp"
+
+namespace ecache::model {
+namespace {
+
+struct Filter {
+  std::string_view id;
+  Reasons (*run)(const Question&, const Host&);
+};
+
+constexpr auto kFilters = std::to_array<Filter>({
+    {"RULE-PINNED", filter_pinned},
+    {"RULE-CORDON", filter_cordon},
+    {"RULE-TAINTS", filter_taints},
+    {"RULE-SELECTOR", filter_selector},
+    {"RULE-PORTS", filter_ports},
+    {"RULE-RESOURCES", filter_resources},
+    {"RULE-EXCLUSIVE", filter_exclusive},
+    {"RULE-DRIVER", filter_driver},
+    {"RULE-ATTACH", filter_attach},
+    {"RULE-BINDING", filter_binding},
+    {"RULE-ZONE", filter_zone},
+    {"RULE-SPREAD", filter_spread},
+    {"RULE-AFFINITY", filter_affinity},
+    {"RULE-ANTI-AFFINITY", filter_anti_affinity},
+    {"RULE-REPELLED", filter_repelled},
+});
+
+// Two rules take part in a what-if only if they have something to say about the cluster as it is.
+bool is_left_out(const Filter& filter, const Question& real) {
+  const bool has_terms = !real.pod.affinity.empty() || !real.pod.anti_affinity.empty();
+  const bool optional = filter.id == "RULE-EXCLUSIVE" || (filter.id == "RULE-REPELLED" && !has_terms);
+  return optional && std::ranges::all_of(real.hosts, [&](const Host& host) { return filter.run(real, host).empty(); });
+}
+
+// One run of the filters, in a copy of the cluster where the node has just these pods.
+std::optional<Refusal> run_filters(const Question& real, const Node& node, const Pods& pods) {
+  Question what_if = real;
+  Host& host = *std::ranges::find(what_if.hosts, &node, [](const Host& each) { return &each.node; });
+  host.pods = pods;
+  for (const Filter& filter : kFilters) {
+    const Reasons reasons = filter.run(what_if, host);
+    if (!reasons.empty() && !is_left_out(filter, real)) return Refusal{filter.id, reasons};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Pods nominees(const Cluster& cluster, std::string_view node) {
+  Pods pods;
+  for (const auto& [id, state] : cluster.pods) {
+    if (state.node().empty() && state.nominated() == node) pods.push_back(state.pod.get());
+  }
+  return pods;
+}
+
+std::optional<Refusal> first_refusal(const Question& question, const Node& node, const Pods& pods) {
+  Pods with_nominees = pods;
+  for (const Pod* nominee : nominees(question.cluster, node.name)) {
+    if (nominee->priority >= question.pod.priority && nominee->id != question.pod.id) with_nominees.push_back(nominee);
+  }
+  if (with_nominees != pods) {
+    if (auto refusal = run_filters(question, node, with_nominees)) return refusal;
+  }
+  return run_filters(question, node, pods);
+}
+
+}  // namespace ecache::model
