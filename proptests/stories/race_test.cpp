@@ -37,6 +37,13 @@ TEST(Race, AStaleAnswerIsNotStored) {
   EXPECT_EQ(at_every_moment("Node n; Pod x cpu=4 on=n", "-Pod x", asking_twice("Pod p")), (Outcomes{"n/n", "/n"}));
 }
 
+// COMMIT-WHAT-IF. A pod that may not be a victim lands on the node.
+TEST(Race, NobodyIsEvictedForAPodThatThenDoesNotFit) {
+  EXPECT_EQ(at_every_moment("Node n cpu=2; Pod x cpu=2 on=n; Pod p priority=9 cpu=2", "Pod y priority=9 on=n",
+                            racing_attempts, {.preempt = Preempt::kEvict}),
+            (Outcomes{"p:conflict p:refused", "p:n,evicts=x", "p:refused"}));
+}
+
 // k/k 67260. PROMISE-LINEAR
 TEST(Race, AStaleAnswerAboutAVolumeIsNotStored) {
   EXPECT_EQ(

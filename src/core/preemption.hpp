@@ -26,22 +26,16 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
 
   // The node whose victims cost least, and the first by name among equals (PREEMPT-NODE).
   Choice choose(const State& state) const {
-    const auto is_candidate = [&](Slot node) {
-      return would_fit(node) && is_resolvable(this->keys_, ranking, state, node);
+    // Where the victims change no count, the tally filters judge the node as it is.
+    const auto would_fit = [&](Slot node) {
+      const auto refuses = [&](const Filter& of) { return !of.tallies->empty() && of.reasons_at(node) != 0; };
+      return this->used_sums_.contains(node) || std::ranges::none_of(this->filters_, refuses);
     };
-    // The cheapest of all is nearly always a candidate, and then no other node need be asked.
     std::optional<Slot> best = cheapest_.of_all(this->values, state);
-    if (best && !is_candidate(*best))
-      best = cheapest_among(ranking.order.nodes | std::views::filter(is_candidate), this->values, state);
+    if (best && !would_fit(*best))
+      best = cheapest_among(ranking.order.nodes | std::views::filter(would_fit), this->values, state);
     if (!best) return {};
     return {state.get<Name>(*best), best, state.revision, names_of(this->values(*best).victims)};
-  }
-
-  // Whether evictions would make room. If they change no count, the tally filters judge the node as it is.
-  bool would_fit(Slot node) const {
-    const auto refuses = [&](const Filter& filter) { return !filter.tallies->empty() && filter.reasons_at(node) != 0; };
-    if (this->values(node).victims.empty()) return false;
-    return this->used_sums_.contains(node) || std::ranges::none_of(this->filters_, refuses);
   }
 
   const RankingOf<Profile>& ranking;
@@ -112,11 +106,6 @@ bool may_preempt(const Keys<Profile>& keys, const Ranking& ranking, const State&
 template <class Profile>
 void add_wake_hints(const Keys<Profile>& keys, const Ranking& ranking, const Victims<Profile>* victims,
                     std::vector<WakeHint>& hints) {
-  // A node that was passed over as unresolvable stops being so when some other filter begins to refuse it.
-  const auto passed_over = [&](Slot node) { return victims->would_fit(node); };
-  if (victims != nullptr && std::ranges::any_of(ranking.order.nodes, passed_over))
-    return hints.push_back({all_facets<Profile>()});
-
   const bool waiting = victims == nullptr;
   WakeHint on_a_node{{read_of<Placed>(kShrank), read_of<Nominees>()}, evictions_would_do(keys)};
   if (waiting) on_a_node = {node_facets<Profile>(), [own = ranking.own_node](auto&, Slot at) { return at == own; }};

@@ -126,6 +126,17 @@ class Ranking : public Table {
     return order.nodes[best->rank];
   }
 
+  // Before a node can fit, one must join, or some node's first refusal must end. So these are the hints of the filters
+  // that refuse first, and of no others (QUEUE-WAKE).
+  std::vector<WakeHint> wake_hints(const State& state) const {
+    std::vector<WakeHint> hints{{{read_of<Present>(kGrew)}}};
+    NodeSet left = state.present_nodes();
+    for (const Filter& filter : feasible->filters) {
+      if (filter.remove_refused(kAllReasons, left) != 0) append(hints, filter.wake_hints());
+    }
+    return hints;
+  }
+
   Block<int> totals(std::size_t b) const {
     Block<int> totals{};
     for (const Score& score : scores)

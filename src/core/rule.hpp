@@ -61,7 +61,7 @@
 // * is_leaving(pod)                  Whether it is a victim already. A pod that is nominated to its node waits for it.
 // * only_helps(key)                  True promises that taking a pod off never makes a local filter refuse the node,
 //                                    and never raises a count. Far fewer pods are then taken off and put back.
-// * resolvable(key, rule, bits, View)      False passes over a node whose first refusal is this one.
+// * resolvable(key, rule, bits, View)      False if it need not wait, when its node's first refusal is this one.
 //
 // C++ cannot list a type's members, so a misspelt optional one would just be ignored. A type that has any therefore
 // names them too, and the two must agree:

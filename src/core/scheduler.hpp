@@ -169,7 +169,8 @@ class Scheduler {
       if (const std::optional<Slot> best = ranking.best()) choice = {state.get<Name>(*best), best, state.revision};
       if (victims != nullptr) choice = victims->choose(state);
       if (choice.slot) return;
-      result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state, &wake_hints));
+      result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state));
+      wake_hints = ranking.wake_hints(state);
       if (keys.preemption) add_wake_hints(keys, ranking, victims, wake_hints);
       // Room is not kept for a pod that even evictions would not help.
       if (victims != nullptr && !attempt.pod->nominated.empty()) result.outbid = {attempt.pod};

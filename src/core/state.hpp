@@ -43,6 +43,7 @@ class State {
     return values<F>()[key];
   }
   bool present(Slot node) const { return get<Present>(node) != 0; }
+  NodeSet present_nodes() const { return values<Present>().first_blocks(blocks()); }
   std::size_t blocks() const { return (slots + kBlock - 1) / kBlock; }
 
   // When what is read last changed, in each block.

@@ -69,12 +69,13 @@ struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
     for (const int weight : own.keys->weights) this->max_score_ += 100 * weight;
   }
 
-  // To the feasible nodes, the nominees are one more filter. It is the last, and so never reports.
+  // To the feasible nodes, the nominees are one more filter. It is the last, so its wake hints count only if they
+  // alone refuse some node. It never reports, since the filters that it stands for do.
   void add_nominees(const Keys<Profile>& keys, Feasible& to) {
     this->nominated_ = keys.nomination->own_node;
     nominees = &to.add_input(keep(new NomineeRefusals<Profile>(keys, to.filters)));
     Filter& filter = to.filters.emplace_back(Filter{"NominatedPods", false, &nominees->values});
-    filter.wake_hints = [] { return std::vector<WakeHint>(); };
+    filter.wake_hints = [this] { return nominee_hints(); };
     filter.ask = [](Question& /*question*/) { return Reasons{0}; };
   }
 
@@ -88,14 +89,16 @@ struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
       copy.reasons = &found->second;
       // If the filter that it joins has refused no node, there is none to join.
       copy.joins_previous = filter.joins_previous && nominees->reasons.contains(&filter - 1);
-      copy.wake_hints = [&] { return with_nominee_hint(filter.wake_hints()); };
     }
     append(all, this->feasible->filters);
     return all;
   }
 
-  // A refusal with nominees may also end when that node's nominees change (NOMINATE-ROOM).
-  std::vector<WakeHint> with_nominee_hint(std::vector<WakeHint> hints) const {
+  // A refusal with nominees ends as the same filter's would without them, or when that node's nominees change
+  // (NOMINATE-ROOM).
+  std::vector<WakeHint> nominee_hints() const {
+    std::vector<WakeHint> hints;
+    for (const auto& [filter, reasons] : nominees->reasons) append(hints, filter->wake_hints());
     const auto refused = [were = nominees->values](const State& /*now*/, Slot node) {
       return node / kBlock < were.size() && were(node) != 0;
     };

@@ -89,6 +89,13 @@ class Column {
   }
   const T& operator[](Slot slot) const { return value(&block(slot / kBlock)[slot % kBlock]); }
 
+  PerNode<Cell> first_blocks(std::size_t count) const {
+    PerNode<Cell> copy;
+    copy.reserve(count);
+    for (std::size_t b = 0; b < count; ++b) copy.push_back(block(b));
+    return copy;
+  }
+
   void update(Slot slot, const auto& change) {
     Cell& cell = at_growing(blocks_.edit(), slot / kBlock).edit()[slot % kBlock];
     if constexpr (kInline) change(cell);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/commit.hpp"
-#include "core/refusal.hpp"
+#include "core/report/refusal.hpp"
 
 namespace ecache::core {
 

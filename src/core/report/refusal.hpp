@@ -1,4 +1,5 @@
-// Why no node fits, and what could change that. It only reads, so several threads may do this with one ranking at once.
+// Counts the nodes that are refused for each reason. It decides nothing, and only reads, so several threads may do this
+// with one ranking at once.
 //
 // Invariant: a node is reported under the first filter that refuses it, and under those that join that one.
 #pragma once
@@ -15,8 +16,7 @@ namespace ecache::core {
 // and those of them that do not have this reason. Say that a taint refuses node a, and b and c both lack CPU. Then the
 // calls are (taint, asked {a, b, c}, others {b, c}) and (CPU, asked {b, c}, others {}).
 void each_reason(const Ranking& ranking, const State& state, const auto& visit) {
-  NodeSet passed;
-  for (std::size_t b = 0; b < state.blocks(); ++b) passed.push_back(state.values<Present>().block(b));
+  NodeSet passed = state.present_nodes();
   NodeSet asked = passed;
   for (const Filter& filter : ranking.reporting_order()) {
     if (!filter.joins_previous) asked = passed;
@@ -34,21 +34,15 @@ void each_reason(const Ranking& ranking, const State& state, const auto& visit) 
   }
 }
 
-// Why no node fits. Before one can, a node must join, or some node's first refusal must end. So `wake_hints` gets those
-// of the filters that refused first, and of no others (QUEUE-WAKE).
-inline Refusal refusal_of(const Ranking& ranking, const State& state, std::vector<WakeHint>* wake_hints = nullptr) {
+inline Refusal refusal_of(const Ranking& ranking, const State& state) {
   Refusal refusal{.nodes = state.nodes};
-  const Filter* previous = nullptr;
   each_reason(ranking, state, [&](const Filter& filter, std::string text, const NodeSet& asked, const NodeSet& others) {
     // A filter may give one reason twice: with nominees, and without.
     const auto is_same = [&](const Refusal::Reason& other) { return other.rule == filter.name && other.text == text; };
     auto reason = std::ranges::find_if(refusal.reasons, is_same);
     if (reason == refusal.reasons.end()) reason = refusal.reasons.insert(reason, {filter.name, std::move(text), 0});
     reason->nodes += size_of(asked) - size_of(others);
-    if (wake_hints != nullptr && &filter != previous) append(*wake_hints, filter.wake_hints());
-    previous = &filter;
   });
-  if (wake_hints != nullptr) wake_hints->push_back({{read_of<Present>(kGrew)}});
   return refusal;
 }
 
