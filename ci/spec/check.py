@@ -1,4 +1,4 @@
-"""Ties the spec to the code, the tests and the mutants.  usage: check.py ROOT READS_PROGRAM"""
+"""Ties the spec to the code and the mutants.  usage: check.py ROOT READS_PROGRAM"""
 import re
 import subprocess
 import sys
@@ -11,7 +11,6 @@ HEADING = re.compile(r"^### ([A-Z]+(?:-[A-Z0-9]+)+)$", re.MULTILINE)
 WORD = re.compile(r"\b[A-Z]+(?:-[A-Z0-9]+)+\b")
 # A word that starts like one of these, or like a heading, is a citation.
 FAMILIES = {"CACHE", "COMMIT", "INV", "ORD", "PROMISE", "QUEUE", "RULE", "SCORE"}
-DEFINES_A_TEST = re.compile(r"^\s*(TEST(_[FP])?|TYPED_TEST|RC_GTEST_\w+|add_test)\(|^\s*def test_", re.MULTILINE)
 TABLE = "spec/invalidation.md"
 
 
@@ -24,11 +23,10 @@ def texts(root: Path) -> dict[str, str]:
 
 
 def id_faults(files: dict[str, str]) -> Iterator[str]:
-    """IDs that are defined twice, that lack a test or a mutant, or that are cited and not defined. Stale mutants."""
+    """IDs that are defined twice, that lack a mutant, or that are cited and not defined. Stale mutants."""
     ids = Counter(found for path, text in files.items() if re.fullmatch(r"spec/.+\.md", path)
                   for found in HEADING.findall(text))
     families = FAMILIES | {known.split("-")[0] for known in ids}
-    tested: set[str] = set()
     mutated: set[str] = set()
     for path, text in files.items():
         if re.fullmatch(r"ci/mutants/[^/]+\.toml", path):
@@ -36,14 +34,11 @@ def id_faults(files: dict[str, str]) -> Iterator[str]:
                 mutated.update(mutant["ids"])
                 if (count := files.get(mutant["file"], "").count(re.sub("[«»]", "", mutant["find"]))) != 1:
                     yield f"{path}: the text of {mutant['name']} occurs {count} times in {mutant['file']}"
-        elif path.startswith(("proptests/", "stress/")) and DEFINES_A_TEST.search(text):
-            tested.update(WORD.findall(text))
         for number, line in enumerate(text.splitlines(), 1):
             for word in WORD.findall(line):
                 if word not in ids and word.split("-")[0] in families:
                     yield f"{path}:{number}: {word} is not in the spec"
     yield from (f"{known} has {count} headings" for known, count in ids.items() if count > 1)
-    yield from (f"{known} has no test" for known in ids if known not in tested)
     yield from (f"{known} has no mutant" for known in ids if known not in mutated)
 
 

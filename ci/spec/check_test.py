@@ -1,4 +1,4 @@
-"""Shows that check.py passes a sound tree, and fails each way that it should."""
+"""Shows that check.py and named.py pass what is sound, and fail each way that they should."""
 import subprocess
 import sys
 import tempfile
@@ -15,8 +15,6 @@ SOUND = {
 
 # In this file, replace this with that, and expect this complaint.
 FAULTS = [
-    ("proptests/fit_test.cpp", "TOY-ONE", "", "TOY-ONE has no test"),
-    ("proptests/fit_test.cpp", "TEST", "void helper", "TOY-ONE has no test"),
     ("ci/mutants/fit.toml", '["TOY-ONE"]', "[]", "TOY-ONE has no mutant"),
     ("ci/mutants/fit.toml", '"]', '", "TOY-TWO"]', "fit.toml:3: TOY-TWO is not in the spec"),
     ("src/fit.hpp", "in UTF", "as UTF", "the text of m occurs 0 times in src/fit.hpp"),
@@ -52,6 +50,26 @@ class Check(unittest.TestCase):
                 self.assertEqual(result.returncode, 1)
                 self.assertIn(complaint, result.stdout)
                 self.assertIn("\n1 faults", result.stdout)
+
+
+class Named(unittest.TestCase):
+    def accepts(self, log: str) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "page.md").write_text("### TOY-ONE\n")
+            Path(folder, "log").write_text(log)
+            command = [sys.executable, "-B", str(Path(__file__).with_name("named.py")), folder, f"{folder}/log"]
+            return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+    def test_a_test_that_passed_and_is_named_for_the_id(self) -> None:
+        for log in ("1: [       OK ] Fit.Works_TOY_ONE (0 ms)", "1: [       OK ] Fit.Works_TOY_TWO_and_TOY_ONE/3 (0 ms)",
+                    "2: test_fit_TOY_ONE (__main__.Fit.test_fit_TOY_ONE) ... ok"):
+            self.assertTrue(self.accepts(log), log)
+
+    def test_no_other(self) -> None:
+        for log in ("1: [ RUN      ] Fit.Works_TOY_ONE", "1: [  SKIPPED ] Fit.Works_TOY_ONE", "1: // TOY-ONE TOY_ONE",
+                    "1: [  FAILED  ] Fit.Works_TOY_ONE", "1: [       OK ] Fit.Works_TOY_ONE_MORE (0 ms)",
+                    "2: test_fit_TOY_ONE (__main__.Fit.test_fit_TOY_ONE) ... skipped 'no'"):
+            self.assertFalse(self.accepts(log), log)
 
 
 if __name__ == "__main__":

@@ -120,8 +120,8 @@ class Store {
       result.nominated = choice.node;
       return replace(data, edit, attempt.position.pod, record.pod, "", choice.node);
     }
-    for (const std::string& victim : choice.victims) erase(data, edit, victim);
     if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
+    for (const std::string& victim : choice.victims) erase(data, edit, victim);
     place<Profile>(edit, *node, {}, record.pod);
     count_nominee<Profile>(edit, record.pod, record.pod->nominated, -1);
     record.node = choice.node;

@@ -19,6 +19,7 @@ WHEN = "2024-05-01T12:00:00Z"
 # The 2018 caches and ten times the size would take too long on these.
 HEAVY = ("fleet", "daemons", "bound", "local")
 ONE_SIZE = ("alibaba", *HEAVY)
+UNCROWDED = ("basic", "mixed", "fleet")  # Timed with --preempt and without. No pod preempts on them.
 
 
 def running(nodes: int) -> Iterator[Object]:
@@ -130,16 +131,31 @@ def text_of(name: str, objects: Iterable[Object]) -> str:
     return str(yaml.dump(json.loads(text), Dumper=yaml.CSafeDumper)) if name.endswith(".yaml") else text
 
 
+def write_file(folder: Path, name: str, objects: Callable[[], Iterable[Object]]) -> None:
+    """Leaves alone a file that is newer than the scripts that make it."""
+    path, partial = folder / name, folder / "partial"
+    if path.exists() and path.stat().st_mtime > max(Path(f).stat().st_mtime for f in (__file__, w.__file__)):
+        return
+    partial.write_text(text_of(name, objects()))
+    partial.rename(path)
+
+
+def all_different(objects: Iterable[Object]) -> Iterator[Object]:
+    """Each pending pod asks for an amount of memory of its own, so that no two share their victims."""
+    for i, each in enumerate(objects):
+        if each["kind"] == "Pod" and "nodeName" not in each["spec"]:
+            each["spec"]["containers"][0]["resources"]["requests"]["memory"] = f"{100_000 + i}Ki"
+        yield each
+
+
+def write_crowded(folder: Path, nodes: int, pods: int) -> None:
+    write_file(folder, "crowded.json", lambda: workload("crowded", nodes, pods))
+    write_file(folder, "crowded-unique.json", lambda: all_different(workload("crowded", nodes, pods // 5)))
+
+
 def write(folder: Path, names: list[str], nodes: int, pods: int, *, everything: bool) -> None:
-    """The named workloads, or `everything`. Leaves alone each file that is newer than the scripts that make it."""
-
-    def file(name: str, objects: Callable[[], Iterable[Object]]) -> None:
-        path, partial = folder / name, folder / "partial"
-        if path.exists() and path.stat().st_mtime > max(Path(f).stat().st_mtime for f in (__file__, w.__file__)):
-            return
-        partial.write_text(text_of(name, objects()))
-        partial.rename(path)
-
+    """The named workloads, or `everything`."""
+    file = functools.partial(write_file, folder)
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         file(f"{name}.json", lambda: workload(name, nodes, pods))

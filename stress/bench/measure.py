@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-from inputs import HEAVY, ONE_SIZE
+from inputs import HEAVY, ONE_SIZE, UNCROWDED
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "build/release"
@@ -113,8 +113,8 @@ class Bench:
     def schedule(self, name: str, programs: dict[str, Path]) -> Figures:
         return take_turns(name, programs, "schedule", self.folder / f"{name}.json", "-o", "json", "--stats")
 
-    def peer(self, name: str) -> Figures:
-        command = [sys.executable, str(ROOT / "ci/kube/peer.py"), name, str(self.nodes), str(self.pods)]
+    def peer(self, name: str, pods: int) -> Figures:
+        command = [sys.executable, str(ROOT / "ci/kube/peer.py"), name, str(self.nodes), str(pods)]
         return {f"peer/{name}": {"us": float(subprocess.check_output(command))}}
 
     def replay(self) -> Figures:
@@ -124,6 +124,16 @@ class Bench:
         """Of the first pod. For a later one, ours would first place those before it, and version 0.1.0 would not."""
         pod = json.loads((self.folder / "fleet-first.jsonl").read_text())["metadata"]["name"]
         return take_turns("explain", self.rivals(), "explain", pod, self.folder / "fleet.json")
+
+    def preempt(self, with_peer: bool) -> Figures:
+        """Pods that all preempt, and then what the flag costs those that preempt nothing."""
+        figures = self.peer("crowded", self.pods // 10) if with_peer else {}
+        for name in ("crowded", "crowded-unique", *UNCROWDED):
+            command: list[str | Path] = [PROGRAMS / "ecache", "schedule", self.folder / f"{name}.json", "-o", "json"]
+            flags = {"on": ["--preempt"], "off": []} if name in UNCROWDED else {"on": ["--preempt"]}
+            runs = [{how: run_program([*command, "--stats", *more])[0] for how, more in flags.items()} for _ in range(9)]
+            figures |= {f"preempt/{name}/{how}": medians([run[how] for run in runs]) for how in flags}
+        return figures
 
     def serve(self) -> Figures:
         path = os.pathsep.join(str(ROOT / folder) for folder in ("ci/kube", "proptests/serve", "stress/live"))

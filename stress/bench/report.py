@@ -133,6 +133,16 @@ class Report:
         if self.under("serve/"):
             yield from self.serving()
 
+    def preemption(self) -> Iterator[Row]:
+        if not self.under("preempt/"):
+            return
+        for name in ("crowded", "crowded-unique"):
+            yield row("A pod that preempts", name, "", self.us(f"preempt/{name}/on"), " µs")
+        if "peer/crowded" in self.figures:
+            yield self.ratio("kube-scheduler / ours", "crowded", "peer/crowded", "preempt/crowded/on", 500)
+        for name in inputs.UNCROWDED:
+            yield self.ratio("With `--preempt` / without", name, f"preempt/{name}/on", f"preempt/{name}/off", most=1.05)
+
     def shares(self, decision: str) -> Iterator[Row]:
         run = self.figures[f"locks/{decision}"]
         largest, most = max(run[lock] for lock in LOCKS), 10 if decision == "verdict" else math.inf
@@ -251,13 +261,16 @@ def missed(rows: list[Row]) -> str:
 
 
 def measured(options: argparse.Namespace, folder: Path) -> measure.Figures:
-    known = [name for name in NAMES if name != "alibaba" or "ALIBABA_TRACE" in os.environ]
-    chosen = options.only or [*known, *FLEET_PARTS]
+    known = [name for name in NAMES if name != "crowded" and (name != "alibaba" or "ALIBABA_TRACE" in os.environ)]
+    chosen = options.only or [*known, *FLEET_PARTS, "crowded"]
     workloads, parts = ([name for name in among if name in chosen] for among in (known, FLEET_PARTS))
     names = [name for name in known if name in workloads or (name == "fleet" and parts)]
+    names += [name for name in inputs.UNCROWDED if "crowded" in chosen and name not in names]
     bench = measure.Bench(folder, names, options.nodes, 2 * options.nodes, options.release)
     inputs.write(folder, names, bench.nodes, bench.pods, everything=not options.only)
     figures: measure.Figures = {"vectors": {"bits": measure.vector_bits(measure.PROGRAMS / "ecache")}}
+
+    peers = [] if options.peer is None else options.peer or NAMES
 
     def timed(what: str, run: Callable[[], measure.Figures]) -> None:
         start = time.monotonic()
@@ -268,7 +281,12 @@ def measured(options: argparse.Namespace, folder: Path) -> measure.Figures:
         timed("the engine", bench.the_rest)
         timed("2018", bench.caches_of_2018)
     for name in workloads:
-        timed(name, lambda: bench.schedule(name, bench.rivals()) | (bench.peer(name) if options.peer else {}))
+        timed(name, lambda: bench.schedule(name, bench.rivals()))
+        if name in peers:
+            timed("its peer", lambda: bench.peer(name, bench.pods))
+    if "crowded" in chosen:
+        inputs.write_crowded(folder, bench.nodes, bench.pods // 10)
+        timed("crowded", lambda: bench.preempt("crowded" in peers))
     if options.release_avx2:
         narrow = {"program-avx2": measure.build_for_avx2(), "release-avx2": options.release_avx2}
         if any(measure.vector_bits(program) != 256 for program in narrow.values()):
@@ -291,7 +309,7 @@ def program(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/test bench", description=__doc__)
     add = parser.add_argument
-    add("--peer", action="store_true", help="also time the real kube-scheduler on each workload")
+    add("--peer", nargs="*", choices=NAMES, metavar="NAME", help="also time the real kube-scheduler on these, or all")
     add("--release", type=program, metavar="PROGRAM", help="also time this ecache, and compare its output")
     add("--release-avx2", type=program, metavar="PROGRAM",
         help="the same, built with `-include stress/bench/avx2.hpp`; ours is built so too, in build/avx2")
@@ -303,7 +321,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.nodes < 200 or options.nodes % 100:
         parser.error("--nodes takes a multiple of 100, from 200")
-    if options.only and (options.again or options.chart or options.peer):
+    if options.only and (options.again or options.chart or options.peer is not None):
         parser.error("--again, --chart and --peer are for a whole run, and do not go with --only")
     if "alibaba" in (options.only or []) and "ALIBABA_TRACE" not in os.environ:
         parser.error("alibaba needs ALIBABA_TRACE")
@@ -320,7 +338,7 @@ def main() -> None:
     print(f"{options.nodes:,} nodes, on {os.cpu_count()} cores with {VECTORS[figures['vectors']['bits']]}.\n")
     if not options.only:
         print(report.main_table() + "\n")
-    for rows in (list(report.programs()), list(report.fleet())):
+    for rows in (list(report.programs()), list(report.fleet()), list(report.preemption())):
         if rows:
             print(f"{markdown(HEADER, rows)}\n\n{missed(rows)}.\n")
     if not options.only:
