@@ -38,6 +38,9 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
     return {state.get<Name>(*best), best, state.revision, names_of(this->values(*best).victims)};
   }
 
+  // The lists of victims take about as much again as the cells.
+  std::size_t bytes() const override { return 2 * Results<Eviction<Profile>>::bytes(); }
+
   const RankingOf<Profile>& ranking;
 
  private:
@@ -45,7 +48,7 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
       : Victims::Keyed(of.key, *of.key.keys, of.feasible->filters), ranking(this->add_input(of)) {}
 
   void redo(const State& state) override {
-    Victims::WhatIfResults::redo(state);
+    this->ask_again(state, this->stale_nodes(state, this->stale_from_afar(state)));
     cheapest_.update(this->values, this->stamps_, this->revision_, state);
   }
 
@@ -107,11 +110,12 @@ template <class Profile>
 void add_wake_hints(const Keys<Profile>& keys, const Ranking& ranking, const Victims<Profile>* victims,
                     std::vector<WakeHint>& hints) {
   const bool waiting = victims == nullptr;
+  // The local filters' hints become one, which looks at the changed node. For a pod that waits, only its own matters.
   WakeHint on_a_node{{read_of<Placed>(kShrank), read_of<Nominees>()}, evictions_would_do(keys)};
   if (waiting) on_a_node = {node_facets<Profile>(), [own = ranking.own_node](auto&, Slot at) { return at == own; }};
   for (const Filter& filter : ranking.feasible->filters) {
     for (WakeHint& hint : filter.wake_hints()) {
-      if (waiting) widen(hint.reads);
+      if (waiting) widen(hint.reads);  // A new refusal may end the wait, too.
       if (filter.tallies->empty()) append(on_a_node.reads, hint.reads);
       if (!filter.tallies->empty()) hints.push_back(std::move(hint));
     }

@@ -107,25 +107,19 @@ class Results : public Table {
   // Runs the rule on a node, and notes each object that it looked up.
   virtual Value evaluate(const State& state, Slot node, Reads& objects) = 0;
 
-  bool looks_up() const { return !std::ranges::all_of(reads_, &Read::per_node); }
-
-  // Redoes the stale nodes, and these as well.
-  void redo_nodes(const State& state, std::vector<Slot> nodes = {}) {
+  void redo_nodes(const State& state, const std::vector<Slot>& nodes) {
     values.resize(state.blocks());
-    append(nodes, nodes_whose_objects_changed(state));
-    if (looks_up()) watches_.resize(state.slots);
     Reads objects;
-    for (const Slot node : stale_nodes(state, std::move(nodes))) {
+    for (const Slot node : nodes) {
       objects.clear();
       values(node) = state.present(node) ? evaluate(state, node, objects) : Value();
       evaluations_ += state.present(node) ? 1 : 0;
       stamp(node / kBlock, state);
       for (Read& object : objects) object.topic = bucket_of(object.topic);
-      if (!watches_.empty()) watches_[node] = looked_up_.watch(node, objects);
+      if (node < watches_.size() || !objects.empty()) at_growing(watches_, node) = looked_up_.watch(node, objects);
     }
   }
 
- private:
   // Each node watches the objects that its result came from, by their buckets (INV-OBJECT).
   std::vector<Slot> nodes_whose_objects_changed(const State& state) {
     std::vector<Slot> nodes;
@@ -141,6 +135,7 @@ class Results : public Table {
     return nodes;
   }
 
+ private:
   Watchers<Slot> looked_up_;
   std::vector<Watchers<Slot>::Watch> watches_;  // By node.
 };

@@ -26,9 +26,6 @@ class WhatIfResults : public Results<Value> {
 
   Reads read_by_move;  // The cluster facets that move() has looked at, and no filter has.
 
-  // With a guess at what the cells point to.
-  std::size_t bytes() const override { return Results<Value>::bytes() + 32 * kBlock * this->values.size(); }
-
  protected:
   // Runs `ask` as if the nominees that this class leaves room for were on the node (NOMINATE-ROOM).
   // Returns whether there are any.
@@ -40,14 +37,18 @@ class WhatIfResults : public Results<Value> {
     return !nominees.empty();
   }
 
-  void redo(const State& state) override {
+  // The nodes that are stale whether or not they have changed themselves.
+  std::vector<Slot> stale_from_afar(const State& state) {
+    std::vector<Slot> nodes = this->nodes_whose_objects_changed(state);
     const auto changed = [&](const Tally* tally) { return this->has_changed(*tally); };
-    std::set<Slot> stale;
-    for (const Filter& filter : filters_) {
-      if (std::ranges::any_of(*filter.tallies, changed)) stale.merge(used_sums_);
-    }
+    const auto sums_changed = [&](const Filter& filter) { return std::ranges::any_of(*filter.tallies, changed); };
+    if (std::ranges::any_of(filters_, sums_changed)) append(nodes, std::exchange(used_sums_, {}));
+    return nodes;
+  }
+
+  void ask_again(const State& state, const std::vector<Slot>& nodes) {
     what_if_.emplace(state, keys_, &read_by_move);
-    this->redo_nodes(state, {stale.begin(), stale.end()});
+    this->redo_nodes(state, nodes);
     what_if_.reset();
   }
 
@@ -66,6 +67,8 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
 
   std::map<const Filter*, PerNode<std::int64_t>> reasons;  // Of each filter that has refused a node in that way.
 
+  std::size_t bytes() const override { return (1 + 8 * reasons.size()) * Results<std::uint8_t>::bytes(); }
+
  private:
   std::uint8_t evaluate(const State& state, Slot node, Reads& objects) override {
     for (auto& [filter, by_node] : reasons) by_node(node) = 0;
@@ -82,10 +85,23 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
     return refused;
   }
 
+  // Few nodes have nominees, so it looks only at those that have, or have just had. All others are 0.
   void redo(const State& state) override {
     for (auto& [filter, by_node] : reasons) by_node.resize(state.blocks());
-    NomineeRefusals::WhatIfResults::redo(state);
+    std::vector<Slot> nodes = this->stale_from_afar(state);
+    state.append_changed(read_of<Nominees>(), this->revision_, nodes);
+    nominated_.insert(nodes.begin(), nodes.end());
+    const Blocks blocks = this->stale_blocks(state);
+    std::ranges::copy_if(nominated_, std::back_inserter(nodes),
+                         [&](Slot node) { return std::ranges::binary_search(blocks, node / kBlock); });
+    sort_unique(nodes);
+    for (const Slot node : nodes) {
+      if (state.get<Nominees>(node).empty()) nominated_.erase(node);
+    }
+    this->ask_again(state, nodes);
   }
+
+  std::set<Slot> nominated_;  // The nodes that have nominees.
 };
 
 }  // namespace ecache::core

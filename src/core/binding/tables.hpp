@@ -43,7 +43,8 @@ class InBlocks : public Results<Value> {
     // After some thirty bindings, it takes longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
     const bool far_behind = state.revision - this->revision_ > 256;
     const bool whole_blocks = this->revision_ == 0 || (far_behind && in_vectors());
-    if (!whole_blocks || this->looks_up()) return this->redo_nodes(state);
+    if (!whole_blocks || !std::ranges::all_of(this->reads_, &Read::per_node))
+      return this->redo_nodes(state, this->stale_nodes(state, this->nodes_whose_objects_changed(state)));
     this->values.resize(state.blocks());
     const Blocks blocks = this->stale_blocks(state);
     evaluate_blocks(state, blocks);
