@@ -11,6 +11,10 @@ json allocatable(Dice& dice, const Theme& theme) {
                   {"memory", theme.crowded ? dice.pick({"2Gi", "7950312Ki"}) : dice.pick({"16G", "64Gi"})},
                   {"pods", theme.crowded ? dice.pick({"1", "2", "110"}) : "110"},
                   {"ephemeral-storage", dice.pick({"10Gi", "100Gi"})}};
+  if (theme.preemption && theme.crowded) {  // Room for a few pods, so that there is a choice of victims.
+    amounts["cpu"] = dice.pick({"2", "3", "4"});
+    amounts["pods"] = dice.pick({"2", "3", "110"});
+  }
   if (dice.percent(60)) amounts[kGpu] = dice.pick({"1", "4"});
   if (theme.extras && dice.percent(3)) amounts.erase(dice.pick({"cpu", "memory"}));
   return amounts;
@@ -153,6 +157,10 @@ json make_volume(Dice& dice, const Theme& theme, const std::string& name) {
     const char* key = theme.extras && dice.percent(25) ? kOldZone : kZone;
     labels[key] = theme.extras && dice.percent(25) ? "a__c" : dice.zone();
   }
+  if (theme.scarce_disks && dice.percent(70)) {  // Any node can have it.
+    spec.erase("nodeAffinity");
+    labels.clear();
+  }
   if (theme.csi && dice.percent(45)) make_in_tree(dice, name, spec, labels);
   if (theme.extras && dice.percent(50)) labels["tier"] = dice.pick({"gold", "tin"});
   if (theme.extras && spec["accessModes"][0] == "ReadWriteOnce" && dice.percent(20)) {
@@ -192,7 +200,8 @@ json make_csi_node(Dice& dice, const Theme& theme, const std::string& name) {
   json node = object(dice, kStorage, "CSINode", name);
   for (const char* driver : {kDriver, kOtherDriver}) {
     json entry = {{"name", driver}, {"nodeID", name}};
-    if (dice.percent(80)) entry["allocatable"]["count"] = dice.pick({0, 1, 1, 2});
+    if (dice.percent(80))
+      entry["allocatable"]["count"] = theme.scarce_disks ? dice.pick({1, 2}) : dice.pick({0, 1, 1, 2});
     node["spec"]["drivers"].push_back(std::move(entry));
   }
   if (!theme.csi) return node;

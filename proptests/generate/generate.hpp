@@ -19,6 +19,7 @@ struct Features {
   bool volumes = true;
   bool extras = true;
   bool csi = true;
+  bool preemption = false;  // It crowds the cluster, which leaves the scores little to do.
 };
 
 struct Event {

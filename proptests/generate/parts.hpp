@@ -58,6 +58,9 @@ struct Theme : Features {
 
   int fuss = 0;  // The percentage of nodes and pods that have each local constraint.
   bool crowded = false;
+  // With preemption, what pods compete for if the cluster is not crowded.
+  bool scarce_ports = false, scarce_disks = false, scarce_domains = false;
+  int pods = 8, claims = 3;  // How many names there are in each namespace.
 };
 
 template <class... Items>
@@ -94,5 +97,12 @@ json make_pod(Dice& dice, const Theme& theme, std::uint64_t shapes);
 json make_twin(Dice& dice, const Theme& theme, json pod);
 json make_ephemeral_volume();
 json make_toleration(Dice& dice);
+
+// preemption.cpp
+void add_priority(Dice& dice, json& pod);
+void add_nomination(Dice& dice, json& pod, const std::string& node);
+void start_on(Dice& dice, json& pod, const std::string& node);
+void add_disruption(Dice& dice, json& pod);
+json make_budget(Dice& dice);
 
 }  // namespace ecache::generate

@@ -78,7 +78,9 @@ json pod_term(Dice& dice, const Theme& theme, const json& pod) {
 
 // The parts
 
-void add_namespace(Dice& dice, const Theme& /*theme*/, json& pod) { pod["metadata"]["namespace"] = dice.space(); }
+void add_namespace(Dice& dice, const Theme& theme, json& pod) {
+  pod["metadata"]["namespace"] = theme.scarce_disks ? "default" : dice.space();
+}
 
 void add_labels(Dice& dice, const Theme& /*theme*/, json& pod) {
   pod["metadata"]["labels"] = {{"app", dice.app()}, {"rev", dice.pick({"1", "2"})}};
@@ -102,7 +104,7 @@ void add_containers(Dice& dice, const Theme& theme, json& pod) {
 }
 
 void add_ports(Dice& dice, const Theme& theme, json& pod) {
-  if (!dice.percent(theme.fuss)) return;
+  if (!dice.percent(theme.scarce_ports ? 85 : theme.fuss)) return;
   json& spec = pod["spec"];
   const int number = dice.pick({80, 80, 443});
   json port = {{"containerPort", number}, {"hostPort", number}, {"protocol", dice.pick({"TCP", "TCP", "UDP"})}};
@@ -137,8 +139,10 @@ void add_node_affinity(Dice& dice, const Theme& theme, json& pod) {
 template <bool kAnti>
 void add_pod_affinity(Dice& dice, const Theme& theme, json& pod) {
   if (!theme.topology) return;
+  const int repelling = theme.scarce_domains ? 55 : 30;
   json affinity;
-  if (dice.percent(kAnti ? 30 : 20)) affinity[kRequired] = one_or_two(dice, [&] { return pod_term(dice, theme, pod); });
+  if (dice.percent(kAnti ? repelling : 20))
+    affinity[kRequired] = one_or_two(dice, [&] { return pod_term(dice, theme, pod); });
   if (dice.percent(20)) {
     affinity[kPreferred] = one_or_two(dice, [&] {
       return json{{"weight", dice.pick({1, 50, 100})}, {"podAffinityTerm", pod_term(dice, theme, pod)}};
@@ -189,8 +193,8 @@ void add_classes(Dice& dice, const Theme& theme, json& pod) {
 
 // The rest differs between replicas
 
-void add_claims(Dice& dice, json& volumes) {
-  const std::string first = dice.claim();
+void add_claims(Dice& dice, const Theme& theme, json& volumes) {
+  const std::string first = dice.numbered("data", theme.claims);
   const std::string second = dice.percent(30) ? dice.claim() : first;
   const auto use = [&](const std::string& claim) {
     volumes.push_back({{"name", claim}, {"persistentVolumeClaim", {{"claimName", claim}}}});
@@ -221,7 +225,7 @@ void add_hold(Dice& dice, json& spec) {
 void add_identity(Dice& dice, const Theme& theme, json& pod) {
   json& spec = pod["spec"];
   if (dice.percent(30)) pod["metadata"]["labels"]["index"] = dice.pick({"0", "1"});
-  if (theme.volumes && dice.percent(70)) add_claims(dice, spec["volumes"]);
+  if (theme.volumes && dice.percent(70)) add_claims(dice, theme, spec["volumes"]);
   if (theme.csi && dice.percent(15)) add_scratch(dice, pod["metadata"]["name"], spec["volumes"]);
   if (!theme.extras) return;
   pod["metadata"]["creationTimestamp"] = dice.pick({"2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"});
@@ -260,7 +264,7 @@ json make_pod(Dice& dice, const Theme& theme, std::uint64_t shapes) {
   static constexpr auto kParts = std::to_array<void (*)(Dice&, const Theme&, json&)>(
       {add_namespace, add_labels, add_containers, add_ports, add_tolerations, add_node_selector, add_node_affinity,
        add_pod_affinity<false>, add_pod_affinity<true>, add_spreading, add_owner, add_classes});
-  const std::string name = dice.numbered("pod", 8);
+  const std::string name = dice.numbered("pod", theme.pods);
   json pod = object(dice, "v1", "Pod", name);
   Dice shape(shapes + dice.pick({0, 0, 1, 1, 2, 3}));
   const auto odd_part = dice.percent(35) ? kParts[dice.below(kParts.size())] : nullptr;
@@ -271,6 +275,7 @@ json make_pod(Dice& dice, const Theme& theme, std::uint64_t shapes) {
   }
   add_identity(dice, theme, pod);
   pod["status"]["phase"] = "Pending";
+  if (theme.preemption) add_priority(dice, pod);
   return pod;
 }
 
@@ -284,7 +289,9 @@ json make_twin(Dice& dice, const Theme& theme, json pod) {
   borrow("metadata", "name");
   borrow("metadata", "uid");
   json& metadata = pod["metadata"];
-  if (dice.percent(20)) {
+  if (theme.preemption && dice.percent(40)) {
+    for (const char* field : {"priority", "priorityClassName", "preemptionPolicy"}) borrow("spec", field);
+  } else if (dice.percent(20)) {
     metadata["namespace"] = metadata["namespace"] == "shop" ? "default" : "shop";
   } else if (dice.percent(20)) {
     metadata["labels"]["app"] = dice.app();

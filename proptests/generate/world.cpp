@@ -47,6 +47,20 @@ Theme::Theme(Features allowed, std::uint64_t seed) : Features(allowed) {
   fuss = dice.pick({0, 10, 20, 40});
   crowded = dice.percent(35);
   csi = dice.percent(35) && volumes && csi;
+  if (!preemption) return;
+  const int scarce = dice.below(10);
+  scarce_ports = scarce == 0;
+  scarce_disks = scarce >= 1 && scarce <= 2 && allowed.volumes;
+  scarce_domains = scarce >= 3 && scarce <= 5 && allowed.topology;
+  crowded = !(scarce_ports || scarce_disks || scarce_domains) || dice.percent(25);
+  topology = topology || scarce_domains;
+  volumes = scarce_disks || (volumes && dice.percent(30));
+  csi = csi && volumes && !scarce_disks;
+  fuss = dice.pick({0, 0, 0, 10, 30});
+  pods = 12;
+  if (!scarce_disks) return;
+  claims = 8;
+  extras = allowed.extras;  // For attach limits.
 }
 
 // Draws for one world. A draw that finds nothing to act on gives nothing, and is made again.
@@ -57,10 +71,36 @@ class Author {
   Author(const World& world, std::uint64_t seed) : world_(world), theme_(world.features_, world.seed_), dice_(seed) {}
 
   Story opening() {
+    Story events = empty_cluster();
+    if (!theme_.preemption) return events;
+    for (int i = dice_.pick({4, 8, 10}); i > 0; --i) {
+      json pod = make_pod(dice_, theme_, world_.seed_);
+      pod["metadata"]["name"] = "pod-" + std::to_string(i);
+      start_on(dice_, pod, "node-" + std::to_string(1 + i % 4));
+      events.push_back(event("ADDED", std::move(pod)));
+    }
+    return events;
+  }
+
+  Draw draw() {
+    if (world_.just_asked_ && dice_.percent(60)) return twin();
+    if (world_.just_claimed_ && dice_.percent(85)) return awaited_pod();
+    if (theme_.preemption && dice_.percent(40)) return contend();
+    if (theme_.csi && dice_.percent(25)) return change_csi();
+    if (dice_.percent(35)) return new_pod();
+    if (dice_.percent(40)) return change_pod();
+    if (theme_.volumes && dice_.percent(55)) return change_storage();
+    if (theme_.extras && dice_.percent(25)) return put(make_group(dice_));
+    if (dice_.percent(12)) return put(make_namespace(dice_, dice_.pick({"default", "shop"})));
+    return change_node();
+  }
+
+ private:
+  Story empty_cluster() {
     Story events;
     const auto add = [&](json object) { events.push_back(event("ADDED", std::move(object))); };
     for (const char* name : {"default", "shop"}) add(make_namespace(dice_, name));
-    const bool limited = theme_.volumes && theme_.extras && dice_.percent(40);
+    const bool limited = theme_.volumes && theme_.extras && dice_.percent(theme_.scarce_disks ? 80 : 40);
     for (int i = theme_.extras && dice_.percent(8) ? 0 : dice_.pick({2, 3, 4, 4}); i > 0; --i) {
       const std::string name = "node-" + std::to_string(i);
       add(make_node(dice_, theme_, name));
@@ -68,10 +108,11 @@ class Author {
     }
     if (!theme_.volumes) return events;
     for (const char* name : {"local", "zonal", "instant"}) add(make_class(dice_, theme_, name));
-    for (const std::string number : {"1", "2", "3"}) {
+    for (int i = 1; i <= theme_.claims; ++i) {
+      const std::string number = std::to_string(i);
       json volume = make_volume(dice_, theme_, "pv-" + number);
       json claim = make_claim(dice_, theme_, "data-" + number, "default");
-      if (dice_.percent(35)) {
+      if (dice_.percent(theme_.scarce_disks ? 85 : 35)) {
         reserve(volume, claim);
         bind_claim(claim, "pv-" + number);
       }
@@ -84,19 +125,6 @@ class Author {
     return events;
   }
 
-  Draw draw() {
-    if (world_.just_asked_ && dice_.percent(60)) return twin();
-    if (world_.just_claimed_ && dice_.percent(85)) return awaited_pod();
-    if (theme_.csi && dice_.percent(25)) return change_csi();
-    if (dice_.percent(35)) return new_pod();
-    if (dice_.percent(40)) return change_pod();
-    if (theme_.volumes && dice_.percent(55)) return change_storage();
-    if (theme_.extras && dice_.percent(25)) return put(make_group(dice_));
-    if (dice_.percent(12)) return put(make_namespace(dice_, dice_.pick({"default", "shop"})));
-    return change_node();
-  }
-
- private:
   [[nodiscard]] const json* find(const std::string& key) const {
     const auto found = world_.live_.find(key);
     return found == world_.live_.end() ? nullptr : found->second.get();
@@ -120,7 +148,8 @@ class Author {
     const json* old = find(key_of(object));
     if (old == nullptr) return event("ADDED", std::move(object));
     const std::string kind = object["kind"];
-    const bool updatable = kind == "Service" || kind == "ReplicationController" || kind == "CSIDriver";
+    const bool updatable =
+        kind == "Service" || kind == "ReplicationController" || kind == "CSIDriver" || kind == "PodDisruptionBudget";
     if (kind != "Namespace" && !(updatable && dice_.percent(50))) return event("DELETED", *old);
     object["metadata"]["uid"] = (*old)["metadata"]["uid"];
     return modified(std::move(object));
@@ -191,12 +220,41 @@ class Author {
       status["allocatedResources"]["cpu"] = dice_.pick({"100m", "2"});
       status["resources"]["requests"]["cpu"] = dice_.pick({"100m", "1"});
       const json infeasible = {{"type", "PodResizePending"}, {"status", "True"}, {"reason", "Infeasible"}};
-      pod["status"] = {{"phase", "Running"},
-                       {"containerStatuses", list(status)},
-                       {"conditions", dice_.percent(30) ? list(infeasible) : json::array()}};
+      pod["status"].update({{"phase", "Running"},
+                            {"containerStatuses", list(status)},
+                            {"conditions", dice_.percent(30) ? list(infeasible) : json::array()}});
     } else {
       pod["metadata"]["annotations"]["example.com/note"] = dice_.numbered("note", 1000);
     }
+  }
+
+  // What makes pods compete for a node.
+  Draw contend() {
+    if (dice_.percent(15)) return put(make_budget(dice_));
+    if (dice_.percent(50)) return change_contender();
+    json pod = make_pod(dice_, theme_, world_.seed_);
+    if (find(key_of(pod)) != nullptr) return std::nullopt;
+    if (dice_.percent(50)) {
+      start_on(dice_, pod, some_node());
+    } else {
+      add_nomination(dice_, pod, some_node());
+    }
+    return put(std::move(pod));
+  }
+
+  Draw change_contender() {
+    auto pod = any("Pod");
+    if (!pod) return std::nullopt;
+    if (!(*pod)["spec"].contains("nodeName")) {
+      add_nomination(dice_, *pod, some_node());
+      return modified(std::move(*pod));
+    }
+    if (!(*pod)["status"].contains("startTime")) {
+      (*pod)["status"]["startTime"] = kLater;
+      return modified(std::move(*pod));
+    }
+    add_disruption(dice_, *pod);
+    return dice_.percent(75) ? deleting(std::move(*pod)) : modified(std::move(*pod));
   }
 
   Draw change_node() {

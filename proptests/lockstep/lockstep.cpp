@@ -90,10 +90,6 @@ void Lockstep::tell_model(const Input& input) {
   const std::string key = input.event.key();
   live_.erase(key);
   if (input.event.type != "DELETED") live_.emplace(key, input);
-  // A pod that has left a nomination, and comes back to it, must be told again.
-  std::erase_if(gave_up_, [&](const auto& told) {
-    return !model_.is_pending(told.first) || model_.cluster().pods.at(told.first).pod->nominated != told.second;
-  });
   disturbed_ = busy_;
 }
 
@@ -163,8 +159,9 @@ void Lockstep::commit(const Result& result) {
 // The first pod that fits, can preempt, or has yet to hear that its nomination is hopeless. Empty if there is none.
 std::string Lockstep::first_with_work(const model::Model& model) const {
   for (const std::string& pod : model.pending()) {
-    const std::string& node = model.cluster().pods.at(pod).nominated();
-    if (!node.empty() && !gave_up_.contains({pod, node}) && model.explain(pod).loses_nomination) return pod;
+    const model::Pod& waiting = *model.cluster().pods.at(pod).pod;
+    if (waiting.nominated.empty() || gave_up_.contains({waiting.uid, waiting.nominated})) continue;
+    if (model.explain(pod).loses_nomination) return pod;
   }
   return first_that_can_go(model);
 }
@@ -188,7 +185,7 @@ std::optional<Lockstep::Result> Lockstep::step(Race* race) {
     require(is_new || model_.is_pending(name), "tried a pod that does not wait: " + name);
     check_decision(*result, result->decided >= raced ? *changed : model_,
                    is_new ? pod_of(race->input) : *model_.cluster().pods.at(name).pod);
-    if (result->refusal && !result->outbid.empty()) gave_up_.emplace(name, result->pod->nominated);
+    if (result->refusal && !result->outbid.empty()) gave_up_.emplace(result->pod->uid, result->pod->nominated);
     if (committed && race == nullptr && !disturbed_)
       require_equal(name, first_that_can_go(model_), "QUEUE-ORDER: the next pod", "");
   } else {

@@ -73,8 +73,8 @@ class Lockstep {
   model::Model model_;
   std::map<std::string, Input> live_;
   std::vector<std::weak_ptr<const kube::Pod>> pods_given_;
-  std::set<std::pair<std::string, std::string>>
-      gave_up_;             // Pods that were listed as outbid by themselves, and on which node.
+  // The uid and the node of each nominee that was refused and listed as outbid. Once is enough.
+  std::set<std::pair<std::string, std::string>> gave_up_;
   bool busy_ = false;       // There was an attempt since the queue was last idle,
   bool disturbed_ = false;  // and then an event, so that the order may differ from the model's (QUEUE-PASS).
 };

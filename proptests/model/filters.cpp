@@ -62,12 +62,15 @@ Pods nominees(const Cluster& cluster, std::string_view node) {
 std::optional<Refusal> first_refusal(const Question& question, const Node& node, const Pods& pods) {
   Pods with_nominees = pods;
   for (const Pod* nominee : nominees(question.cluster, node.name)) {
-    if (nominee->priority >= question.pod.priority && nominee->id != question.pod.id) with_nominees.push_back(nominee);
+    const bool itself = nominee->id == question.pod.id && !question.pod.nominated.empty();
+    if (nominee->priority >= question.pod.priority && !itself) with_nominees.push_back(nominee);
   }
-  if (with_nominees != pods) {
-    if (auto refusal = run_filters(question, node, with_nominees)) return refusal;
-  }
-  return run_filters(question, node, pods);
+  std::optional<Refusal> alone = run_filters(question, node, pods);
+  if (with_nominees == pods) return alone;
+  std::optional<Refusal> crowded = run_filters(question, node, with_nominees);
+  if (!crowded) return alone;
+  crowded->for_nominees = !alone;
+  return crowded;
 }
 
 }  // namespace ecache::model

@@ -32,8 +32,9 @@ struct Explanation {
   std::string_view held_by;                                                 // What refused the pod as a whole.
   std::map<std::string, std::string_view> refused_by;                       // For each refused node.
   std::map<std::string, std::array<std::int64_t, kScoreIds.size()>> parts;  // Weighted, for each feasible node.
-  bool waits = false;                                                       // For its victims to go (PREEMPT-WAIT).
-  bool loses_nomination = false;                                            // It may preempt, and finds no candidate.
+  Names kept_for_nominees;        // The refused nodes that would pass without their nominees.
+  bool waits = false;             // For its victims to go (PREEMPT-WAIT).
+  bool loses_nomination = false;  // It may preempt, and finds no candidate.
 };
 
 struct Binding {

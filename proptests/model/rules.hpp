@@ -44,6 +44,7 @@ Scores score_each(const Feasible& feasible, Function score) {
 struct Refusal {
   std::string_view rule;
   Reasons reasons;
+  bool for_nominees = false;  // The node would pass without them.
 };
 
 // filters.cpp

@@ -69,6 +69,7 @@ void add_nodes(const Question& question, Explanation& result) {
       continue;
     }
     result.refused_by[host.node.name] = refusal->rule;
+    if (refusal->for_nominees) result.kept_for_nominees.insert(host.node.name);
     for (const std::string& reason : refusal->reasons) ++counts[reason];
   }
   if (feasible.empty()) {

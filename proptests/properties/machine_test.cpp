@@ -22,9 +22,11 @@ using Reach = std::map<std::string, std::size_t>;  // How often the cases came t
 
 struct Setting {
   const char* name;
-  Options options;
-  bool reuses;          // Nothing stands in the way of PROMISE-REUSE.
-  const char* reaches;  // Besides what every setting must.
+  std::vector<Options> options;      // Each case takes one.
+  bool reuses;                       // Nothing stands in the way of PROMISE-REUSE.
+  std::vector<const char*> reaches;  // Besides what every setting must.
+  generate::Features features{};
+  int cases = 1500;
 };
 
 void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; }
@@ -33,7 +35,8 @@ void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; 
 // command stays valid when a failing case is shrunk.
 class Machine : public Lockstep {
  public:
-  Machine(const Setting& setting, Reach& reach) : Lockstep(setting.options), setting_(setting), reach_(reach) {}
+  Machine(const Options& options, bool reuses, Reach& reach)
+      : Lockstep(options), options_(options), reuses_(reuses), reach_(reach) {}
 
   void tell(const Event& event) { apply(as_stored(event)); }
 
@@ -45,7 +48,10 @@ class Machine : public Lockstep {
 
   void ask_about_all() {
     const std::vector<Input> pods = waiting();
-    for (const Input& pod : pods) count(verdict(pod));
+    for (const Input& pod : pods) {
+      count(verdict(pod));
+      count_rivals(pod);
+    }
     check_classes(pods);
     check_queue();
   }
@@ -60,12 +66,31 @@ class Machine : public Lockstep {
   void step_racing(const Event& event, std::size_t pick) {
     Race race{as_stored(event), static_cast<int>(pick % 6)};
     const std::optional<Result> result = step(&race);
-    if (result && !result->placed() && !result->refusal) ++reach_["conflict"];
+    if (result && !result->placed() && !result->refusal && result->nominated.empty()) ++reach_["conflict"];
+    if (result && !result->victims.empty() && race.in_time) ++reach_["preempted in a race"];
+    if (result) count(*result);
+  }
+
+  void step_and_count() {
+    if (const std::optional<Result> result = step()) count(*result);
+  }
+
+  // A caller may be slow to do its part, so other commands come between.
+  void follow_up_all() {
+    for (const Result& result : unanswered_) follow_up(result);
+    unanswered_.clear();
+  }
+
+  // A victim has gone at last.
+  void finish_leaving() {
+    for (const auto& [pod, state] : model().cluster().pods) {
+      if (state.pod->leaving) return apply(Input({"DELETED", live().at("Pod/" + pod).event.object}));
+    }
   }
 
   void drain_and_count() {
     for (const Result& result : drain()) {
-      ++reach_[result.placed() ? "placed" : "parked"];
+      count(result);
       if (has_only_node(*result.pod)) ++reach_[result.placed() ? "pinned placed" : "pinned parked"];
     }
   }
@@ -76,6 +101,7 @@ class Machine : public Lockstep {
     if (pods.empty()) return;
     const std::string pod = std::next(pods.begin(), pick % pods.size())->first;
     reach_["forgotten"] += model().is_assumed(pod) ? 1 : 0;
+    reach_["nomination forgotten"] += pods.at(pod).promised_node.empty() ? 0 : 1;
     forget(pod);
   }
 
@@ -92,7 +118,7 @@ class Machine : public Lockstep {
   // that it will be given later, since a tally looks only at nodes that have something to count.
   void check_reuse(std::size_t pick) {
     const std::vector<Input> pods = waiting();
-    if (pods.empty() || !setting_.reuses) return;
+    if (pods.empty() || !reuses_) return;
     const auto cost_of = [&](const Input& input) {
       apply(input);
       const std::size_t before = engine().stats().evaluations;
@@ -113,12 +139,14 @@ class Machine : public Lockstep {
   }
 
   void finish() {
+    follow_up_all();
     drain_and_count();
     const Stats stats = engine().stats();
-    require(stats.bytes <= setting_.options.budget, "CACHE-EVICT: over the budget");
-    require(setting_.options.cache || stats.hits == 0, "CACHE-ADMIT: a hit with the cache off");
+    require(stats.bytes <= options_.budget, "CACHE-EVICT: over the budget");
+    require(options_.cache || stats.hits == 0, "CACHE-ADMIT: a hit with the cache off");
     reach_["hits"] += stats.hits;
     reach_["evictions"] += stats.evictions;
+    unanswered_.clear();
     clear();
   }
 
@@ -139,11 +167,45 @@ class Machine : public Lockstep {
   void count(const model::Explanation& why) {
     if (!why.held_by.empty()) ++reach_[std::string(why.held_by)];
     for (const auto& [node, rule] : why.refused_by) ++reach_[std::string(rule)];
+    for (const std::string& node : why.kept_for_nominees)
+      ++reach_["nominee for " + std::string(why.refused_by.at(node))];
+    if (why.verdict.scores.size() < why.parts.size()) ++reach_["nominated node first"];
+    if (why.waits) ++reach_["waits"];
+    if (const auto& choice = why.verdict.preempts)
+      ++reach_["victim for " + std::string(why.refused_by.at(choice->node))];
   }
 
-  const Setting& setting_;
+  void count(const Result& result) {
+    if (result.placed()) ++reach_["placed"];
+    if (result.refusal) ++reach_["parked"];
+    if (!result.victims.empty()) ++reach_[result.placed() ? "evicted" : "nominated"];
+    if (result.victims.size() > 1) ++reach_["several victims"];
+    if (!result.outbid.empty()) ++reach_[result.refusal ? "gave up" : "outbid"];
+    if (!result.outbid.empty() || !result.nominated.empty()) unanswered_.push_back(result);
+  }
+
+  // How a pod stands to each nominee, and whether budgets change its victims.
+  void count_rivals(const Input& input) {
+    const model::Cluster& cluster = model().cluster();
+    const model::Pod& pod = *cluster.pods.at(input.for_engine.name).pod;
+    for (const auto& [name, rival] : cluster.pods) {
+      if (name == pod.id || !rival.node().empty() || rival.nominated().empty()) continue;
+      if (cluster.find<model::Node>(rival.nominated()) == nullptr) ++reach_["nominee on no node"];
+      if (rival.pod->priority > pod.priority) ++reach_["higher nominee"];
+      if (rival.pod->priority == pod.priority) ++reach_["equal nominee"];
+      if (rival.pod->priority < pod.priority) ++reach_["lower nominee"];
+    }
+    if (cluster.all<model::Budget>().empty()) return;
+    model::Model unguarded = model();
+    for (const auto& [name, budget] : cluster.all<model::Budget>()) unguarded.apply("DELETED", model::Object(budget));
+    if (unguarded.verdict(pod) != model().verdict(pod)) ++reach_["budget decides"];
+  }
+
+  Options options_;
+  bool reuses_;
   Reach& reach_;
   std::map<std::string, std::string> confirmed_;  // Nodes, by the pod's uid.
+  std::vector<Result> unanswered_;
 };
 
 struct Action {
@@ -161,10 +223,12 @@ constexpr auto kActions = std::to_array<Action>({
     {"ask, racing", 2, true, [](Machine& m, const Event& event, std::size_t pick) { m.ask_racing(event, pick); }},
     {"step, racing", 5, true, [](Machine& m, const Event& event, std::size_t pick) { m.step_racing(event, pick); }},
     {"ask about all", 3, false, [](Machine& m, const Event&, std::size_t) { m.ask_about_all(); }},
-    {"step", 2, false, [](Machine& m, const Event&, std::size_t) { m.step(); }},
+    {"step", 2, false, [](Machine& m, const Event&, std::size_t) { m.step_and_count(); }},
     {"forget", 4, false, [](Machine& m, const Event&, std::size_t pick) { m.forget_one(pick); }},
     {"confirm", 1, false, [](Machine& m, const Event&, std::size_t) { m.confirm_one(); }},
     {"check reuse", 1, false, [](Machine& m, const Event&, std::size_t pick) { m.check_reuse(pick); }},
+    {"follow up", 2, false, [](Machine& m, const Event&, std::size_t) { m.follow_up_all(); }},
+    {"finish leaving", 1, false, [](Machine& m, const Event&, std::size_t) { m.finish_leaving(); }},
 });
 
 class Command : public rc::state::Command<World, Machine> {
@@ -192,8 +256,11 @@ class Command : public rc::state::Command<World, Machine> {
 
 void run_case(const Setting& setting, Reach& reach) {
   // Each setting gets worlds of its own.
-  World world({}, *generate::any_seed() + std::hash<std::string_view>{}(setting.name));
-  Machine machine(setting, reach);
+  const std::uint64_t world_seed = *generate::any_seed() + std::hash<std::string_view>{}(setting.name);
+  World world(setting.features, world_seed);
+  const std::size_t choice = world_seed % setting.options.size();
+  RC_LOG() << "With the setting's options number " << choice << '\n';
+  Machine machine(setting.options[choice], setting.reuses, reach);
   for (const Event& event : world.opening()) {
     RC_LOG() << event;
     world.note(event);
@@ -213,7 +280,7 @@ bool uses_fixed_cases() {
     const std::string shrinking = GTEST_FLAG_GET(fail_fast) ? " noshrink=1" : "";
     // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
     return std::getenv("RC_PARAMS") == nullptr &&
-           setenv("RC_PARAMS", ("seed=1 max_success=1500 max_size=250" + shrinking).c_str(), 0) == 0;
+           setenv("RC_PARAMS", ("seed=1 max_size=250" + shrinking).c_str(), 0) == 0;
     // NOLINTEND(concurrency-mt-unsafe)
   }();
   return kFixed;
@@ -223,13 +290,18 @@ class StateMachine : public testing::TestWithParam<Setting> {};
 
 // PROMISE-EXACT PROMISE-LINEAR PROMISE-KEYS PROMISE-REUSE PROMISE-COMMIT PROMISE-WAKE PROMISE-BOUNDED
 // QUEUE-ORDER QUEUE-PARK QUEUE-WAKE COMMIT-ASSUME INV-REKEY INV-NODE INV-DOMAIN INV-FIGURE INV-BEHIND CACHE-EVICT
-// COMMIT-ONLY
+// COMMIT-ONLY NOMINATE-ROOM NOMINATE-FIRST PREEMPT-WAIT PREEMPT-RESOLVABLE PREEMPT-VICTIMS PREEMPT-BUDGETS PREEMPT-NODE
+// PREEMPT-KEYS PREEMPT-COMMIT PREEMPT-WAKE COMMIT-WHAT-IF INV-WHAT-IF
 TEST_P(StateMachine, AgreesWithTheModel) {
   const Setting& setting = GetParam();
   const bool fixed = uses_fixed_cases();
-  const rc::detail::TestParams& params = rc::detail::configuration().testParams;
+  rc::detail::TestParams params = rc::detail::configuration().testParams;
+  if (fixed) params.maxSuccess = setting.cases;
   Reach reach;
-  ASSERT_TRUE(rc::check(setting.name, [&] { run_case(setting, reach); }))
+  const auto result = rc::detail::checkTestable([&] { run_case(setting, reach); }, rc::detail::TestMetadata{}, params);
+  rc::detail::printResultMessage(result, std::cout);
+  std::cout << '\n';
+  ASSERT_TRUE(result.is<rc::detail::SuccessResult>())
       << "Replay: RC_PARAMS='seed=" << params.seed << " max_success=" << params.maxSuccess
       << " max_size=" << params.maxSize << "' " << program_invocation_name << " --gtest_filter='*/" << setting.name
       << "'";
@@ -237,21 +309,65 @@ TEST_P(StateMachine, AgreesWithTheModel) {
   for (const auto& [what, count] : reach) std::cout << what << '=' << count << ' ';
   std::cout << '\n';
   if (!fixed) return;
-  for (const char* what : {setting.reaches, "placed",      "parked",         "conflict",       "forgotten",
-                           "confirmed",     "RULE-HOLD",   "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",
-                           "RULE-SELECTOR", "RULE-PORTS",  "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",
-                           "RULE-BINDING",  "RULE-ZONE",   "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY",
-                           "RULE-REPELLED", "RULE-DRIVER", "pinned placed",  "pinned parked"}) {
+  for (const char* what : setting.reaches) EXPECT_GT(reach[what], 0U) << "No case reached " << what;
+  for (const char* what : {"placed",      "parked",         "conflict",       "forgotten",          "confirmed",
+                           "RULE-HOLD",   "RULE-PINNED",    "RULE-CORDON",    "RULE-TAINTS",        "RULE-SELECTOR",
+                           "RULE-PORTS",  "RULE-RESOURCES", "RULE-EXCLUSIVE", "RULE-ATTACH",        "RULE-BINDING",
+                           "RULE-ZONE",   "RULE-SPREAD",    "RULE-AFFINITY",  "RULE-ANTI-AFFINITY", "RULE-REPELLED",
+                           "RULE-DRIVER", "pinned placed",  "pinned parked"}) {
     EXPECT_GT(reach[what], 0U) << "No case reached " << what;
   }
 }
 
+Setting with_preemption() {
+  return {.name = "Preemption",
+          .options = {{.preempt = Preempt::kNever},
+                      {.preempt = Preempt::kEvict},
+                      {.preempt = Preempt::kNominate},
+                      {.cache = false, .preempt = Preempt::kEvict},
+                      {.budget = 12'000, .preempt = Preempt::kNominate},
+                      {.hash_mask = 0, .preempt = Preempt::kEvict},
+                      {.history = 2, .preempt = Preempt::kNominate}},
+          .reuses = false,
+          .reaches = {"hits",
+                      "evictions",
+                      "evicted",
+                      "nominated",
+                      "nomination forgotten",
+                      "preempted in a race",
+                      "several victims",
+                      "budget decides",
+                      "waits",
+                      "outbid",
+                      "gave up",
+                      "higher nominee",
+                      "equal nominee",
+                      "lower nominee",
+                      "nominee on no node",
+                      "nominated node first",
+                      "nominee for RULE-PORTS",
+                      "nominee for RULE-RESOURCES",
+                      "nominee for RULE-ATTACH",
+                      "nominee for RULE-SPREAD",
+                      "nominee for RULE-ANTI-AFFINITY",
+                      "nominee for RULE-REPELLED",
+                      "victim for RULE-PORTS",
+                      "victim for RULE-RESOURCES",
+                      "victim for RULE-EXCLUSIVE",
+                      "victim for RULE-ATTACH",
+                      "victim for RULE-SPREAD",
+                      "victim for RULE-ANTI-AFFINITY",
+                      "victim for RULE-REPELLED"},
+          .features = {.preemption = true},
+          .cases = 1000};
+}
+
 INSTANTIATE_TEST_SUITE_P(With, StateMachine,
-                         testing::Values(Setting{"Defaults", {}, true, "hits"},
-                                         Setting{"NoCache", {.cache = false}, false, "placed"},
-                                         Setting{"TinyBudget", {.budget = 12'000}, false, "evictions"},
-                                         Setting{"ConstantHash", {.hash_mask = 0}, true, "hits"},
-                                         Setting{"TinyHistory", {.history = 2}, false, "hits"}),
+                         testing::Values(Setting{"Defaults", {Options{}}, true, {"hits"}},
+                                         Setting{"NoCache", {{.cache = false}}, false, {}},
+                                         Setting{"TinyBudget", {{.budget = 12'000}}, false, {"evictions"}},
+                                         Setting{"ConstantHash", {{.hash_mask = 0}}, true, {"hits"}},
+                                         Setting{"TinyHistory", {{.history = 2}}, false, {"hits"}}, with_preemption()),
                          testing::PrintToStringParamName());
 
 }  // namespace
