@@ -33,8 +33,8 @@ Outcome conform(const std::string& arguments) { return shell("'" ECACHE_CONFORM 
 
 std::string port(const std::string& fault) { return " -- '" ECACHE_FAULTY_PORT "' " + fault; }
 
-void expect_caught(const std::string& fault, const std::string& id) {
-  const Outcome outcome = conform(port(fault));
+void expect_caught(const std::string& fault, const std::string& id, const std::string& options = "") {
+  const Outcome outcome = conform(options + port(fault));
   ASSERT_EQ(outcome.status, 1) << outcome.output;
   EXPECT_LE(std::stoi(outcome.after("the last of ")), 10) << outcome.output;
   EXPECT_NE(outcome.after("Spec:").find(id), std::string::npos) << outcome.output;
@@ -58,6 +58,19 @@ TEST(Conform, CatchesAMissedNodeUpdate) { expect_caught("missed-node-update", "R
 TEST(Conform, CatchesOneWayAntiAffinity) { expect_caught("one-way-anti-affinity", "RULE-REPELLED"); }
 TEST(Conform, CatchesAKeyWithoutTheNamespace) { expect_caught("key-without-namespace", "RULE-BINDING"); }
 TEST(Conform, CatchesAStaleTally) { expect_caught("stale-tally", "RULE-ANTI-AFFINITY"); }
+
+TEST(Conform, CatchesFaultsInPreemption) {
+  expect_caught("no-budgets --preempt", "PREEMPT-BUDGETS", "--rules preemption");
+  expect_caught("no-nominations --preempt", "NOMINATE-", "--rules preemption");
+  expect_caught("key-without-priority --preempt", "PREEMPT-VICTIMS", "--rules preemption");
+  expect_caught("none", "PREEMPT-VICTIMS", "--rules preemption");
+}
+
+TEST(Conform, PreemptionIsCheckedOnlyIfAskedFor) {
+  EXPECT_EQ(conform("--cases 20 --rules preemption" + port("none --preempt")).status, 0);
+  EXPECT_EQ(conform("--cases 20" + port("no-nominations")).status, 0);
+  EXPECT_EQ(conform("--cases 20" + port("none --preempt")).status, 0);
+}
 
 TEST(Conform, RulesLimitWhatIsChecked) {
   EXPECT_EQ(conform("--rules local,volumes,extras --cases 40" + port("one-way-anti-affinity")).status, 0);
@@ -84,6 +97,8 @@ TEST(Conform, ExitsWith2WhereTheProgramMisbehaves) {
   expect_broken("-- true", "no answer");
   expect_broken("-- echo hello", "hello");
   expect_broken("-- cat", "in place of the answer");
+  expect_broken("--rules preemption -- sh -c '\"$0\" none --preempt | sed s/victims/pods/' '" ECACHE_FAULTY_PORT "'",
+                "in place of the answer");
   expect_broken("-- yes", "without end");
   expect_broken("-- sh -c '\"$0\"; echo more' '" ECACHE_FAULTY_PORT "'", "answers nothing");
 }

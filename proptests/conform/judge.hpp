@@ -17,13 +17,14 @@ struct Mistake {
 struct Judge {
   Port port;
   bool fit_only = false;
+  bool preempts = false;    // Answers have `preempts`. Otherwise that key is ignored, as any other is.
   std::size_t answers = 0;  // Found right so far.
 
   // The first wrong answer, if any. Throws Misbehaved.
   std::optional<Mistake> check(const generate::Story& story);
 };
 
-// The IDs in spec/rules.md that bear on a mistake, as far as answers can show.
+// The IDs in the spec that bear on a mistake, as far as answers can show.
 std::set<std::string_view> involved(const generate::Story& story, const Mistake& mistake);
 
 // A story as a program reads it.

@@ -29,7 +29,7 @@ struct Options {
 
   [[nodiscard]] generate::Features features() const {
     const auto has = [&](const char* name) { return std::ranges::count(rules, name) > 0; };
-    return {has("topology"), has("volumes"), has("extras"), has("csi")};
+    return {has("topology"), has("volumes"), has("extras"), has("csi"), has("preemption")};
   }
 };
 
@@ -104,7 +104,9 @@ void print_mistake(const generate::Story& story, const Mistake& mistake) {
 }
 
 int run(const Options& options, const char* self) {
-  Judge judge = {{options.command, std::chrono::duration<double>(options.timeout)}, options.fit_only};
+  Judge judge = {{options.command, std::chrono::duration<double>(options.timeout)},
+                 options.fit_only,
+                 options.features().preemption};
   for (std::uint64_t seed = options.seed; seed - options.seed < options.cases; ++seed) {
     generate::Story story = generate::story(options.features(), seed, kStoryLength);
     try {
@@ -134,10 +136,10 @@ int parse_and_run(int argc, char** argv) {
   CLI::App app("ecache-conform [OPTIONS] -- COMMAND... checks a program that speaks the replay protocol.");
   app.footer("Exit status: 0 for a pass, 1 for a wrong answer, 2 for a hang, a crash, other output or bad usage.");
   app.add_option("--rules", options.rules,
-                 "The features that stories use; every story uses local (default: all but csi)")
+                 "The features that stories use; every story uses local (default: local,topology,volumes,extras)")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"local", "topology", "volumes", "extras", "csi"}));
+      ->check(CLI::IsMember({"local", "topology", "volumes", "extras", "csi", "preemption"}));
   app.add_option("--seed", options.seed, "The first story's seed")->capture_default_str();
   app.add_option("--cases", options.cases, "How many stories")->capture_default_str()->check(CLI::Range(1, 1000000000));
   app.add_option("--timeout", options.timeout, "Seconds for one story")

@@ -28,6 +28,8 @@ constexpr std::array kOptionalFields = {"/spec/affinity",
                                         "/spec/taints",
                                         "/spec/unschedulable",
                                         "/status/images",
+                                        "/status/nominatedNodeName",
+                                        "/status/startTime",
                                         "/metadata/ownerReferences"};
 
 bool try_without(Story& story, const Fails& fails, const std::function<bool(std::size_t)>& dropped) {

@@ -92,6 +92,17 @@ TEST(Generate, OnlyCsiStoriesUseIt) {
   }
 }
 
+TEST(Generate, OnlyPreemptionStoriesUseIt) {
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    for (const Event& event : story({}, seed, 150)) {
+      const std::string line = event.line();
+      for (const char* part : {"nominatedNodeName", "Disruption", "preemptionPolicy", "startTime"}) {
+        ASSERT_EQ(line.find(part), std::string::npos) << line;
+      }
+    }
+  }
+}
+
 RC_GTEST_PROP(Generate, RepairLeavesAWholeStoryAlone, ()) {
   const Story events = story({}, *any_seed(), 100);
   RC_ASSERT(rc::toString(repair(events)) == rc::toString(events));

@@ -60,7 +60,7 @@ struct Theme : Features {
   bool crowded = false;
   // With preemption, what pods compete for if the cluster is not crowded.
   bool scarce_ports = false, scarce_disks = false, scarce_domains = false;
-  int pods = 8, claims = 3;  // How many names there are in each namespace.
+  int nodes = 5, pods = 8, claims = 3;  // How many names there are in each namespace.
 };
 
 template <class... Items>

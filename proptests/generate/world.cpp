@@ -57,9 +57,12 @@ Theme::Theme(Features allowed, std::uint64_t seed) : Features(allowed) {
   volumes = scarce_disks || (volumes && dice.percent(30));
   csi = csi && volumes && !scarce_disks;
   fuss = dice.pick({0, 0, 0, 10, 30});
+  nodes = dice.pick({2, 3, 3, 5});  // A pod preempts only if every one refuses it.
   pods = 12;
   if (!scarce_disks) return;
+  nodes = 2;
   claims = 8;
+  topology = topology && dice.percent(30);
   extras = allowed.extras;  // For attach limits.
 }
 
@@ -73,10 +76,11 @@ class Author {
   Story opening() {
     Story events = empty_cluster();
     if (!theme_.preemption) return events;
-    for (int i = dice_.pick({4, 8, 10}); i > 0; --i) {
+    if (dice_.percent(60)) events.push_back(event("ADDED", make_budget(dice_)));
+    for (int i = std::min(10, theme_.nodes * dice_.pick({1, 2, 3})); i > 0; --i) {
       json pod = make_pod(dice_, theme_, world_.seed_);
       pod["metadata"]["name"] = "pod-" + std::to_string(i);
-      start_on(dice_, pod, "node-" + std::to_string(1 + i % 4));
+      start_on(dice_, pod, "node-" + std::to_string(1 + i % theme_.nodes));
       events.push_back(event("ADDED", std::move(pod)));
     }
     return events;
@@ -101,7 +105,8 @@ class Author {
     const auto add = [&](json object) { events.push_back(event("ADDED", std::move(object))); };
     for (const char* name : {"default", "shop"}) add(make_namespace(dice_, name));
     const bool limited = theme_.volumes && theme_.extras && dice_.percent(theme_.scarce_disks ? 80 : 40);
-    for (int i = theme_.extras && dice_.percent(8) ? 0 : dice_.pick({2, 3, 4, 4}); i > 0; --i) {
+    const int nodes = theme_.extras && dice_.percent(8) ? 0 : dice_.pick({2, 3, 4, 4});
+    for (int i = std::min(nodes, theme_.nodes); i > 0; --i) {
       const std::string name = "node-" + std::to_string(i);
       add(make_node(dice_, theme_, name));
       if (limited || theme_.csi) add(make_csi_node(dice_, theme_, name));
@@ -258,7 +263,7 @@ class Author {
   }
 
   Draw change_node() {
-    const std::string name = dice_.node();
+    const std::string name = dice_.numbered("node", theme_.nodes);
     json fresh = make_node(dice_, theme_, name);
     const json* old = find(key_of(fresh));
     // Without extras, the nodes that hold images stay, and so the cluster is never empty.
