@@ -3,9 +3,16 @@
 namespace ecache::stress {
 namespace {
 
+std::string text_of(const model::Names& victims) {
+  std::string text;
+  for (const std::string& victim : victims) text += " -" + victim;
+  return text;
+}
+
 std::string text_of(const model::Verdict& verdict) {
   std::string text = verdict.message;
   for (const auto& [node, score] : verdict.scores) text += node + "=" + std::to_string(score) + " ";
+  if (verdict.preempts) text += " " + verdict.preempts->node + text_of(verdict.preempts->victims);
   return "[" + text + "]";
 }
 
@@ -16,10 +23,16 @@ std::string writes_until(const History<Step>& history, Tick last) {
     if (!call.writes || call.tick > last) continue;
     std::string& line = lines[call.tick];
     if (const auto* forgot = std::get_if<Forgot>(&call.step)) line = "forget " + forgot->pod->name;
-    if (const auto* bound = std::get_if<Committed>(&call.step)) line = "assume " + bound->pod->name + " " + bound->node;
+    if (const auto* bound = std::get_if<Committed>(&call.step)) {
+      line = "commit " + bound->pod->name + " " + bound->node + text_of(bound->victims);
+    }
     if (const auto* item = std::get_if<ItemPtr>(&call.step)) {
       const auto& [key, deleted, real, modelled, text] = **item;
-      line = deleted ? "delete " + key : text ? *text : "confirm " + real.name + " " + real.pod()->node;
+      if (deleted) {
+        line = "delete " + key;
+      } else {
+        line = text ? *text : "put " + real.name + " on=" + real.pod()->node + " nominated=" + real.pod()->nominated;
+      }
     }
   }
   std::string text;
@@ -52,29 +65,41 @@ std::string Oracle::judge(const Forgot& forgot) {
 std::string Oracle::judge(const Asked& asked) {
   const auto& [pod, verdict] = asked;
   const model::Verdict expected = model_.verdict(*script_->modelled.at(pod.get()));
-  const model::Verdict actual{{verdict.scores.begin(), verdict.scores.end()},
-                              verdict.refusal ? kube::message(*pod, *verdict.refusal) : ""};
+  model::Verdict actual{{verdict.scores.begin(), verdict.scores.end()},
+                        verdict.refusal ? kube::message(*pod, *verdict.refusal) : ""};
+  if (!verdict.nominated.empty())
+    actual.preempts = {verdict.nominated, {verdict.victims.begin(), verdict.victims.end()}};
   return actual == expected ? "" : pod->name + " got the verdict " + text_of(actual) + ", not " + text_of(expected);
 }
 
 std::string Oracle::judge(const Decided& decided) {
-  const auto& [pod, node, refusal] = decided;
+  const auto& [pod, node, refusal, victims] = decided;
   const model::Verdict expected = model_.verdict(*script_->modelled.at(pod.get()));
   const std::string message = refusal ? kube::message(*pod, *refusal) : "";
-  if (node == best_of(expected.scores) && message == expected.message) return {};
-  return pod->name + " got the decision [" + node + message + "] from " + text_of(expected);
+  const model::Preemption right = expected.preempts.value_or(model::Preemption{best_of(expected.scores), {}});
+  if (right == model::Preemption{node, victims} && message == (expected.preempts ? "" : expected.message)) return {};
+  return pod->name + " got the decision [" + node + text_of(victims) + message + "] from " + text_of(expected);
 }
 
 std::string Oracle::judge(const Committed& committed) {
-  const auto& [pod, node] = committed;
+  const auto& [pod, node, victims, outbid] = committed;
   const kube::PodPtr& held = pods_[pod->name];
-  return held && *held == *pod && model_.assume(pod->name, node) ? "" : pod->name + " could not be bound to " + node;
+  const std::string fault = pod->name + " could not be bound to " + node + text_of(victims);
+  if (!held || *held != *pod) return fault;
+  if (victims.empty()) return model_.assume(pod->name, node) ? "" : fault;
+  if (outbid != model_.outbid(*script_->modelled.at(pod.get()), node)) return pod->name + " outbid the wrong pods";
+  // The model evicts only pods that are still on the node, so no victim can be taken twice.
+  const model::Preemption choice{node, victims};
+  const bool valid = preempt_ == Preempt::kEvict ? model_.evict(pod->name, choice) : model_.nominate(pod->name, choice);
+  return valid ? "" : fault;
 }
 
 std::string Oracle::judge(const Rested& rested) {
   if (rested.pending != model_.pending()) return "the queue differs from the model's";
   for (const std::string& pod : rested.pending) {
-    if (!model_.verdict(pod).scores.empty()) return pod + " fits, and still waits";
+    const model::Verdict verdict = model_.verdict(pod);
+    if (!verdict.scores.empty()) return pod + " fits, and still waits";
+    if (verdict.preempts) return pod + " can preempt, and still waits";
   }
   return {};
 }

@@ -24,10 +24,12 @@ struct Decided {
   kube::PodPtr pod;
   std::string node;
   std::shared_ptr<const Refusal> refusal;
+  model::Names victims;
 };
 struct Committed {
   kube::PodPtr pod;
   std::string node;
+  model::Names victims, outbid;
 };
 // Nothing is under way, and these pods wait, in this order.
 struct Rested {
@@ -38,6 +40,8 @@ using Step = std::variant<ItemPtr, Forgot, Asked, Decided, Committed, Rested>;
 // A value. Each history that it is shown goes on from the last.
 class Oracle {
  public:
+  explicit Oracle(Preempt preempt = Preempt::kNever) : preempt_(preempt), model_(preempt != Preempt::kNever) {}
+
   // Returns the first fault, if any.
   std::string check(const History<Step>& history, const Script& script);
 
@@ -50,6 +54,7 @@ class Oracle {
   std::string judge(const Rested& rested);
 
   const Script* script_ = nullptr;
+  Preempt preempt_;
   model::Model model_;
   std::map<std::string, kube::PodPtr> pods_;  // As last put.
   Tick tick_ = 0;

@@ -17,6 +17,12 @@ void record_write(History<Step>& log, Step step, const auto& call) {
   log.push_back({called, now(), tick, true, std::move(step)});
 }
 
+model::Names names_of(const std::vector<kube::PodPtr>& pods) {
+  model::Names names;
+  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
+  return names;
+}
+
 }  // namespace
 
 Rig::Rig(const Options& options) : engine_(options) {
@@ -54,7 +60,7 @@ void Rig::write(Writer& writer, const Script& script, std::size_t length, std::m
     const kube::Pod* old = live == writer.live.end() ? nullptr : live->second->real.pod();
     if (old != nullptr && !old->node.empty() && item->real.pending() && item->real.pod()->uid == old->uid) continue;
     send(writer, item);
-    if (dice() % 4 == 0) answer_bindings(writer, dice);
+    if (dice() % 4 == 0) do_chores(writer, script, dice);
     dawdle(dice, 8);
   }
 }
@@ -64,17 +70,31 @@ void Rig::send(Writer& writer, const ItemPtr& item) {
   item->deleted ? void(writer.live.erase(item->key)) : void(writer.live[item->key] = item);
 }
 
-// Forgets some, confirms some and leaves the rest assumed. The pod may have changed or gone since it was bound.
-void Rig::answer_bindings(Writer& writer, std::minstd_rand& dice) {
+void Rig::leave(const Chore& chore) {
+  Writer& writer = owner(chore.pod->name);
+  const std::lock_guard lock(writer.mutex);
+  writer.chores.push_back(chore);
+}
+
+// Of the assumed pods, forgets some, confirms some and leaves the rest. Of the nominated ones, puts most as such and
+// forgets all. The pod may have changed or gone since the attempt.
+void Rig::do_chores(Writer& writer, const Script& script, std::minstd_rand& dice) {
+  using enum Chore::Kind;
   std::unique_lock lock(writer.mutex);
-  const std::vector<Committed> bindings = std::exchange(writer.bindings, {});
+  const std::vector<Chore> chores = std::exchange(writer.chores, {});
   lock.unlock();
-  for (const auto& [pod, node] : bindings) {
+  for (const auto& [kind, pod, node] : chores) {
+    const auto roll = dice() % 3;
     const auto live = writer.live.find("Pod/" + pod->name);
-    if (const auto roll = dice() % 3; roll == 0) {
+    if (live != writer.live.end() && live->second->real.pod() == pod.get()) {
+      const ItemPtr item = live->second;
+      if (kind == kAssumed && roll == 1) send(writer, binding_of(*item, node));
+      if (kind == kVictim) send(writer, deletion_of(*item));
+      if (kind == kOutbid || (kind == kNominated && roll != 0))
+        send(writer, script.nominations.at(pod.get())->at(node));
+    }
+    if (kind == kNominated || (kind == kAssumed && roll == 0)) {
       record_write(writer.log, Forgot{pod}, [&] { return engine_.forget(pod->name, pod->uid); });
-    } else if (roll == 1 && live != writer.live.end() && live->second->real.pod() == pod.get()) {
-      send(writer, binding_of(*live->second, node));
     }
   }
 }
@@ -104,25 +124,29 @@ void Rig::work(History<Step>& log, Until until) {
   Moment last = now();
   engine_.work(until, [&](const kube::Engine::Result& result) {
     const Moment called = std::exchange(last, now());
-    if (!result.placed() && !result.refusal) return;
-    log.push_back({called, last, result.decided, false, Decided{result.pod, result.node, result.refusal}});
-    if (!result.placed()) return;
-    log.push_back({called, last, result.committed, true, Committed{result.pod, result.node}});
-    Writer& writer = owner(result.pod->name);
-    const std::lock_guard lock(writer.mutex);
-    writer.bindings.push_back({result.pod, result.node});
+    const std::string node = result.placed() ? result.node : result.nominated;
+    if (node.empty() && !result.refusal) return;
+    const model::Names victims = names_of(result.victims);
+    log.push_back({called, last, result.decided, false, Decided{result.pod, node, result.refusal, victims}});
+    for (const kube::PodPtr& pod : result.outbid) leave({Chore::Kind::kOutbid, pod, ""});
+    if (node.empty()) return;
+    log.push_back(
+        {called, last, result.committed, true, Committed{result.pod, node, victims, names_of(result.outbid)}});
+    leave({result.placed() ? Chore::Kind::kAssumed : Chore::Kind::kNominated, result.pod, node});
+    for (const kube::PodPtr& pod : result.victims) leave({Chore::Kind::kVictim, pod, ""});
   });
 }
 
-// Waits for a state in which no pending pod fits, with calls that wake no worker. After a lost wake-up none ever comes,
-// so in the end it gives up.
+// Waits for a state in which no pending pod fits or can preempt, with calls that wake no worker. After a lost wake-up
+// none ever comes, so in the end it gives up.
 bool Rig::await_workers(History<Step>& log) {
   constexpr int kPatience = 20'000;
   for (int tries = 0; tries < kPatience; ++tries) {
     std::optional<Tick> tick;
     const auto refused = [&](const Pending<kube::Pod>& pending) {
       const Verdict verdict = ask(log, pending.pod);
-      return verdict.refusal && std::exchange(tick, verdict.tick).value_or(verdict.tick) == verdict.tick;
+      return verdict.refusal && verdict.victims.empty() &&
+             std::exchange(tick, verdict.tick).value_or(verdict.tick) == verdict.tick;
     };
     if (std::ranges::all_of(engine_.pending(), refused)) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -33,19 +33,27 @@ class Rig {
  private:
   static constexpr std::size_t kWriters = 2, kReaders = 2, kWorkers = 2;
 
+  // What an attempt leaves for the writer that owns a pod.
+  struct Chore {
+    enum class Kind : std::uint8_t { kAssumed, kNominated, kOutbid, kVictim } kind;
+    kube::PodPtr pod;
+    std::string node;
+  };
+
   // Owns a share of the keys, so that each object's events stay in order.
   struct Writer {
     History<Step> log;
     std::map<std::string, ItemPtr> live;
     std::mutex mutex;
-    std::vector<Committed> bindings;  // Under the mutex: of its pods, to be confirmed or forgotten.
+    std::vector<Chore> chores;  // Under the mutex.
   };
 
   Writer& owner(const std::string& name) { return writers_[std::hash<std::string>{}(name) % kWriters]; }
 
   void write(Writer& writer, const Script& script, std::size_t length, std::minstd_rand dice);
   void send(Writer& writer, const ItemPtr& item);
-  void answer_bindings(Writer& writer, std::minstd_rand& dice);
+  void leave(const Chore& chore);
+  void do_chores(Writer& writer, const Script& script, std::minstd_rand& dice);
   void delete_all(Writer& writer);
   void read(History<Step>& log, const Script& script, std::size_t questions, std::minstd_rand dice);
   Verdict ask(History<Step>& log, const kube::PodPtr& pod);

@@ -1,25 +1,33 @@
 #include "stress/threads/script.hpp"
 
 #include "kube/files/watch.hpp"
-#include "proptests/generate/generate.hpp"
 
 namespace ecache::stress {
+namespace {
+
+// `edit` is called with a copy of the engine's pod, and then with one of the model's.
+ItemPtr edited(const Item& pod, const auto& edit) {
+  auto real = std::make_shared<kube::Pod>(*pod.real.pod());
+  auto modelled = std::make_shared<model::Pod>(*std::get<model::Ref<model::Pod>>(pod.modelled));
+  edit(*real);
+  edit(*modelled);
+  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, nullptr});
+}
+
+}  // namespace
 
 ItemPtr deletion_of(const Item& item) {
   return std::make_shared<const Item>(Item{item.key, true, item.real.deleted(), item.modelled, nullptr});
 }
 
 ItemPtr binding_of(const Item& pod, const std::string& node) {
-  auto real = std::make_shared<kube::Pod>(*pod.real.pod());
-  auto modelled = std::make_shared<model::Pod>(*std::get<model::Ref<model::Pod>>(pod.modelled));
-  real->node = modelled->node = node;
-  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, nullptr});
+  return edited(pod, [&](auto& copy) { copy.node = node; });
 }
 
-Script::Script(std::uint64_t seed) {
+Script::Script(std::uint64_t seed, generate::Features features) {
   constexpr std::size_t kLength = 200;
   kube::EventDecoder decoder;
-  for (const generate::Event& event : generate::story({}, seed, kLength)) {
+  for (const generate::Event& event : generate::story(features, seed, kLength)) {
     const auto text = std::make_shared<const std::string>(event.line());
     const auto decoded = decoder.decode(*text);
     if (!decoded) continue;
@@ -28,6 +36,26 @@ Script::Script(std::uint64_t seed) {
     if (!item.real.pending()) continue;
     pending.push_back(std::get<kube::PodPtr>(item.real.value));
     modelled[item.real.pod()] = std::get<model::Ref<model::Pod>>(item.modelled);
+  }
+  if (features.preemption) add_nominations();
+}
+
+// They are made beforehand, so that the threads share a script that never changes.
+void Script::add_nominations() {
+  std::set<std::string> nodes = {""};
+  for (const ItemPtr& item : items) {
+    if (item->key.starts_with("Node/")) nodes.insert(item->real.name);
+  }
+  for (const ItemPtr& item : items) {
+    if (!item->real.pending()) continue;
+    const auto versions = std::make_shared<Nominations>();
+    nominations[item->real.pod()] = versions;
+    for (const std::string& node : nodes) {
+      const ItemPtr version = edited(*item, [&](auto& copy) { copy.nominated = node; });
+      (*versions)[node] = version;
+      nominations[version->real.pod()] = versions;
+      modelled[version->real.pod()] = std::get<model::Ref<model::Pod>>(version->modelled);
+    }
   }
 }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "kube/object.hpp"
+#include "proptests/generate/generate.hpp"
 #include "proptests/model/model.hpp"
 
 namespace ecache::stress {
@@ -26,11 +28,17 @@ ItemPtr deletion_of(const Item& item);
 ItemPtr binding_of(const Item& pod, const std::string& node);
 
 struct Script {
-  explicit Script(std::uint64_t seed);
+  explicit Script(std::uint64_t seed, generate::Features features = {});
 
   std::vector<ItemPtr> items;
   std::vector<kube::PodPtr> pending;  // Every version of a pod that has no node.
   std::unordered_map<const kube::Pod*, model::Ref<model::Pod>> modelled;
+  // With preemption: each of those pods as it would be with another nomination, by node, or with none, under "".
+  using Nominations = std::map<std::string, ItemPtr>;
+  std::unordered_map<const kube::Pod*, std::shared_ptr<const Nominations>> nominations;
+
+ private:
+  void add_nominations();
 };
 
 }  // namespace ecache::stress

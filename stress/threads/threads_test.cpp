@@ -17,7 +17,7 @@
 namespace ecache::stress {
 namespace {
 
-constexpr int kSeeds = 24, kRounds = 20;
+constexpr int kSeeds = 34, kRounds = 20;
 
 std::optional<std::uint64_t> setting(const char* name) {
   const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets a variable.
@@ -30,10 +30,15 @@ std::string replay_command(std::uint64_t seed) {
 }
 
 // Room for a class or a few, sometimes with a history that the queue often overruns, or with every hash alike.
+// Two seeds in seven preempt.
 Options options_for(std::uint64_t seed) {
+  Preempt preempt = Preempt::kNever;
+  if (seed % 7 == 5) preempt = Preempt::kEvict;
+  if (seed % 7 == 6) preempt = Preempt::kNominate;
   return {.budget = std::array{16'000U, 24'000U, 40'000U}[seed % 3],
           .history = std::array{1024U, 1U, 1024U, 8U}[seed % 4],
-          .hash_mask = seed % 5 == 0 ? 0 : ~0UL};
+          .hash_mask = seed % 5 == 0 ? 0 : ~0UL,
+          .preempt = preempt};
 }
 
 struct Counts {
@@ -41,8 +46,10 @@ struct Counts {
   std::size_t overlaps = 0;    // Verdicts with a write's return inside their call.
   std::size_t verdicts = 0, bindings = 0, refusals = 0, forgets = 0;
   std::size_t pinned = 0;  // Of the bindings.
+  std::size_t outbids = 0;
+  std::map<Preempt, std::size_t> preemptions;
 
-  void add(const History<Step>& history) {
+  void add(const History<Step>& history, Preempt preempt = Preempt::kNever) {
     std::vector<Moment> writes;
     for (const Call<Step>& call : history) {
       if (call.writes) writes.push_back(call.returned);
@@ -56,6 +63,8 @@ struct Counts {
       verdicts += asked;
       bindings += committed;
       pinned += committed && lockstep::has_only_node(*std::get<Committed>(step).pod);
+      preemptions[preempt] += committed && !std::get<Committed>(step).victims.empty();
+      outbids += committed ? std::get<Committed>(step).outbid.size() : 0;
       refusals += decided != nullptr && decided->refusal;
       forgets += std::holds_alternative<Forgot>(step);
     }
@@ -64,12 +73,12 @@ struct Counts {
 
 // An engine, with the oracle that follows it.
 struct Subject {
-  explicit Subject(const Options& options) : rig(options) {}
+  explicit Subject(const Options& options) : preempt(options.preempt), rig(options), oracle(preempt) {}
 
   // Plays one script at least `rounds` times, and on for a while if it has yet to reach what it is there to test.
   void run(std::uint64_t seed, int rounds, Counts& counts) {
     SCOPED_TRACE("replay: " + replay_command(seed));
-    const Script script(seed);
+    const Script script(seed, {.preemption = preempt != Preempt::kNever});
     const Stats before = rig.stats();
     const std::size_t overlaps = counts.overlaps;
     const auto reached = [&] {
@@ -79,18 +88,19 @@ struct Subject {
       const History<Step> history = rig.round(script, mix(seed, round));
       const std::string fault = oracle.check(history, script);
       ASSERT_TRUE(fault.empty()) << "in round " << round << ", " << fault;
-      counts.add(history);
+      counts.add(history, preempt);
     }
     ASSERT_TRUE(reached()) << "the run had no overlap, no hit or no eviction";
     ASSERT_EQ(oracle.check(rig.clear(), script), "");
   }
 
+  Preempt preempt;
   Rig rig;
   Oracle oracle;
 };
 
 // PROMISE-LINEAR PROMISE-COMMIT PROMISE-WAKE COMMIT-ASSUME ORD-PUBLISH ORD-PIN ORD-LEASE ORD-FRESH ORD-QUEUE ORD-SLEEP
-// COMMIT-ONLY
+// COMMIT-ONLY COMMIT-WHAT-IF PREEMPT-COMMIT PREEMPT-WAKE
 TEST(Threads, AgreeWithTheModel) {
   const auto only = setting("ECACHE_SEED");
   Counts all;
@@ -105,7 +115,10 @@ TEST(Threads, AgreeWithTheModel) {
   std::printf("%zu operations: %zu verdicts (%zu overlapped a write), %zu bindings, %zu refusals, %zu forgets\n",
               all.operations, all.verdicts, all.overlaps, all.bindings, all.refusals, all.forgets);
   std::printf("%zu attempts had a conflict, and %zu bindings were of pinned pods\n", conflicts, all.pinned);
-  if (!only) EXPECT_GT(std::min({all.bindings, all.refusals, all.forgets, all.pinned}), 0U);
+  const std::size_t evicted = all.preemptions[Preempt::kEvict], nominated = all.preemptions[Preempt::kNominate];
+  std::printf("%zu pods evicted others, %zu were nominated, and %zu were outbid\n", evicted, nominated, all.outbids);
+  if (only) return;
+  EXPECT_GT(std::min({all.bindings, all.refusals, all.forgets, all.pinned, evicted, nominated, all.outbids}), 0U);
 }
 
 template <class T>
@@ -146,6 +159,34 @@ TEST(ThreadsSelfTest, RejectsADoctoredHistory) {
     doctor(doctored);
     EXPECT_PRED_FORMAT2(testing::IsSubstring, fault, Oracle().check(doctored, script));
   }
+}
+
+TEST(ThreadsSelfTest, RejectsADoctoredEviction) {
+  const Script script(5, {.preemption = true});
+  Rig rig({.preempt = Preempt::kEvict});
+  History<Step> history;
+  for (Counts counts; counts.preemptions[Preempt::kEvict] == 0; counts.add(history, Preempt::kEvict)) {
+    ASSERT_LT(history.size(), 100'000U) << "nothing is ever evicted";
+    std::ranges::move(rig.round(script, history.size()), std::back_inserter(history));
+  }
+  ASSERT_EQ(Oracle(Preempt::kEvict).check(history, script), "");
+
+  const auto fault_after = [&](const auto& doctor) {
+    History<Step> doctored = history;
+    for (Call<Step>& call : doctored) doctor(call.step);
+    return Oracle(Preempt::kEvict).check(doctored, script);
+  };
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "got the decision", fault_after([](Step& step) {
+                        if (auto* decided = std::get_if<Decided>(&step)) decided->victims.clear();
+                      }));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "could not be bound", fault_after([](Step& step) {
+                        auto* committed = std::get_if<Committed>(&step);
+                        if (committed != nullptr && !committed->victims.empty())
+                          committed->victims.insert("default/evicted-already");
+                      }));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "outbid the wrong pods", fault_after([](Step& step) {
+                        if (auto* committed = std::get_if<Committed>(&step)) committed->outbid.insert("default/nobody");
+                      }));
 }
 
 // A script's events with no worker to follow them, as after a lost wake-up.
@@ -197,18 +238,19 @@ double heap_mib() {
 #endif
 }
 
-// PROMISE-BOUNDED. One engine plays three scripts in four, so that whatever it leaks adds up.
+// PROMISE-BOUNDED. Two engines, one of which preempts, play three scripts in four, so that whatever they leak adds up.
 TEST(Threads, Soak) {
   const std::uint64_t minutes = setting("ECACHE_SOAK_MINUTES").value_or(0);
   if (minutes == 0) GTEST_SKIP() << "run ci/test soak MINUTES";
-  Subject lasting(options_for(2));
+  std::array<Subject, 2> lasting = {Subject(options_for(2)), Subject(options_for(6))};
   Counts counts;
   std::vector<double> resident;
   double peak_resident = 0, peak_heap = 0;
   const auto start = std::chrono::steady_clock::now();
   for (std::uint64_t seed = 1; resident.size() < minutes; ++seed) {
     std::optional<Subject> brief;
-    ASSERT_NO_FATAL_FAILURE((seed % 4 == 0 ? brief.emplace(options_for(seed / 4)) : lasting).run(seed, 50, counts));
+    ASSERT_NO_FATAL_FAILURE(
+        (seed % 4 == 0 ? brief.emplace(options_for(seed / 4)) : lasting[seed % 4 / 3]).run(seed, 50, counts));
     if (std::chrono::steady_clock::now() - start < std::chrono::minutes(resident.size() + 1)) continue;
     resident.push_back(resident_mib());
     std::printf(
