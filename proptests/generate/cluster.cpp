@@ -12,8 +12,8 @@ json allocatable(Dice& dice, const Theme& theme) {
                   {"pods", theme.crowded ? dice.pick({"1", "2", "110"}) : "110"},
                   {"ephemeral-storage", dice.pick({"10Gi", "100Gi"})}};
   if (theme.preemption && theme.crowded) {  // Room for a few pods, so that there is a choice of victims.
-    amounts["cpu"] = dice.pick({"2", "3", "4"});
-    amounts["pods"] = dice.pick({"2", "3", "110"});
+    amounts["cpu"] = dice.pick({"2", "3", "4", "5"});
+    amounts["pods"] = dice.pick({"2", "4", "110"});
   }
   if (dice.percent(60)) amounts[kGpu] = dice.pick({"1", "4"});
   if (theme.extras && dice.percent(3)) amounts.erase(dice.pick({"cpu", "memory"}));

@@ -20,6 +20,7 @@ struct Features {
   bool extras = true;
   bool csi = true;
   bool preemption = false;  // It crowds the cluster, which leaves the scores little to do.
+  bool profiles = false;    // Pods name schedulers, for which configuration() has profiles.
 };
 
 struct Event {
@@ -67,6 +68,9 @@ class World {
 
 // A world's opening, and then `length` more events.
 Story story(Features features, std::uint64_t seed, std::size_t length);
+
+// A KubeSchedulerConfiguration that ecache accepts. It is no object of a world, and has no key().
+Event configuration(std::uint64_t seed);
 
 // Each event carries its whole object, so any subsequence of a story is valid for a reader that takes ADDED and
 // MODIFIED alike and ignores the deletion of what it lacks. This makes one valid for a strict reader too.

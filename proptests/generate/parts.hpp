@@ -46,6 +46,7 @@ class Dice {
   std::string volume() { return numbered("pv", 5); }
   const char* space() { return pick({"default", "default", "default", "shop"}); }
   const char* app() { return pick({"web", "web", "db", "cache"}); }
+  const char* scheduler() { return pick({"default-scheduler", "packer", "other"}); }
   const char* zone() { return pick({"a", "a", "b", "b", "c"}); }
 
  private:

@@ -276,6 +276,7 @@ json make_pod(Dice& dice, const Theme& theme, std::uint64_t shapes) {
   add_identity(dice, theme, pod);
   pod["status"]["phase"] = "Pending";
   if (theme.preemption) add_priority(dice, pod);
+  if (theme.profiles) pod["spec"]["schedulerName"] = dice.scheduler();
   return pod;
 }
 
@@ -289,7 +290,9 @@ json make_twin(Dice& dice, const Theme& theme, json pod) {
   borrow("metadata", "name");
   borrow("metadata", "uid");
   json& metadata = pod["metadata"];
-  if (theme.preemption && dice.percent(40)) {
+  if (theme.profiles && dice.percent(40)) {
+    borrow("spec", "schedulerName");
+  } else if (theme.preemption && dice.percent(40)) {
     for (const char* field : {"priority", "priorityClassName", "preemptionPolicy"}) borrow("spec", field);
   } else if (dice.percent(20)) {
     metadata["namespace"] = metadata["namespace"] == "shop" ? "default" : "shop";

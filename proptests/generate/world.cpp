@@ -77,7 +77,7 @@ class Author {
     Story events = empty_cluster();
     if (!theme_.preemption) return events;
     if (dice_.percent(60)) events.push_back(event("ADDED", make_budget(dice_)));
-    for (int i = std::min(10, theme_.nodes * dice_.pick({1, 2, 3})); i > 0; --i) {
+    for (int i = std::min(10, theme_.nodes * dice_.pick({1, 2, 3, theme_.crowded ? 5 : 1})); i > 0; --i) {
       json pod = make_pod(dice_, theme_, world_.seed_);
       pod["metadata"]["name"] = "pod-" + std::to_string(i);
       start_on(dice_, pod, "node-" + std::to_string(1 + i % theme_.nodes));

@@ -19,6 +19,12 @@ void require_equal(const T& engine, const T& model, std::string_view what, std::
   if (engine != model) require(false, fmt::format("{} {}\n  engine: {}\n  model:  {}", what, pod, engine, model));
 }
 
+kube::Object decode_for_engine(const generate::Event& event, const std::optional<generate::Event>& configuration) {
+  kube::EventDecoder decoder;
+  if (configuration && event.object->at("kind") == "Pod") decoder.decode(configuration->line());
+  return decoder.decode(event.line()).value().object;
+}
+
 const model::Pod& pod_of(const Input& input) { return *std::get<model::Ref<model::Pod>>(input.for_model); }
 
 // Empty if there is none.
@@ -66,15 +72,16 @@ void require(bool holds, std::string_view what) {
   if (!holds) throw std::logic_error(std::string(what));
 }
 
-Input::Input(generate::Event given)
+Input::Input(generate::Event given, std::optional<generate::Event> under)
     : event(std::move(given)),
+      configuration(std::move(under)),
       for_model(model::decode(*event.object)),
-      for_engine(kube::EventDecoder().decode(event.line()).value().object) {}
+      for_engine(decode_for_engine(event, configuration)) {}
 
-Input edited(const generate::Event& event, const char* path, const nlohmann::json& value) {
-  nlohmann::json object = *event.object;
+Input edited(const Input& input, const char* path, const nlohmann::json& value) {
+  nlohmann::json object = *input.event.object;
   object[nlohmann::json::json_pointer(path)] = value;
-  return Input({"MODIFIED", std::make_shared<const nlohmann::json>(std::move(object))});
+  return Input({"MODIFIED", std::make_shared<const nlohmann::json>(std::move(object))}, input.configuration);
 }
 
 // The engine gets a pod of its own, so that we can see when it lets go.
@@ -213,7 +220,7 @@ std::vector<Lockstep::Result> Lockstep::drain() {
 void Lockstep::edit(const kube::Pod& pod, const char* path, const nlohmann::json& value) {
   const auto found = model_.cluster().pods.find(pod.name);
   if (found == model_.cluster().pods.end() || found->second.pod->uid != pod.uid) return;
-  apply(edited(live_.at("Pod/" + pod.name).event, path, value));
+  apply(edited(live_.at("Pod/" + pod.name), path, value));
 }
 
 void Lockstep::follow_up(const Result& result) {

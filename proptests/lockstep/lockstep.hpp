@@ -12,15 +12,17 @@ namespace ecache::lockstep {
 
 // An event, as each side decodes it.
 struct Input {
-  explicit Input(generate::Event given);
+  // The engine learns of a configuration only through the pods that were decoded under it.
+  explicit Input(generate::Event given, std::optional<generate::Event> under = std::nullopt);
 
   generate::Event event;
+  std::optional<generate::Event> configuration;
   model::Object for_model;
   kube::Object for_engine;
 };
 
 // The event that changes one field of an object.
-Input edited(const generate::Event& event, const char* path, const nlohmann::json& value);
+Input edited(const Input& input, const char* path, const nlohmann::json& value);
 
 // An event that arrives in the middle of a call (see interrupt.hpp), or else just after it.
 struct Race {
@@ -39,6 +41,8 @@ class Lockstep {
   explicit Lockstep(const Options& options = {})
       : preempt_(options.preempt), engine_(options), model_(options.preempt != Preempt::kNever) {}
 
+  // Tells the model, before any pod arrives. Each pod's Input must then have it too.
+  void configure(const generate::Event& configuration) { model_.apply("ADDED", *configuration.object); }
   void apply(const Input& input);
   void forget(const std::string& pod);
 

@@ -38,7 +38,7 @@ struct Preemption {
 struct Cluster {
   std::map<std::string, PodState, std::less<>> pods;
   std::tuple<Table<Node>, Table<Namespace>, Table<Group>, Table<Claim>, Table<Volume>, Table<StorageClass>,
-             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>, Table<Pool>, Table<Budget>>
+             Table<CsiDriver>, Table<CsiNode>, Table<Attachment>, Table<Pool>, Table<Budget>, Table<Configuration>>
       tables;
 
   template <class T>

@@ -271,6 +271,7 @@ void read(Field object, Pod& pod) {
   pod.leaving = pod.deleting && was_preempted(object["status"]);
   pod.started = object["status"]["startTime"].text();
   pod.nominated = object["status"]["nominatedNodeName"].text();
+  pod.scheduler = spec["schedulerName"].text(kDefaultScheduler);
   pod.owner = owner(object["metadata"], pod.space);
   pod.unsupported = unsupported(spec);
   pod.node_selector = equalities(spec["nodeSelector"]);
@@ -409,6 +410,22 @@ void read(Field object, Budget& budget) {
   for (const auto& [pod, time] : object["status"]["disruptedPods"].labels()) budget.disrupted.insert(pod);
 }
 
+void read(Field object, Configuration& configuration) {
+  for (const Field given : object["profiles"].items()) {
+    Profile& profile = configuration.profiles[given["schedulerName"].text(kDefaultScheduler)];
+    for (const char* point : {"multiPoint", "preFilter", "filter", "postFilter", "score", "reserve"}) {
+      const Field plugins = given["plugins"][point];
+      PluginSet& set = profile.points[point];
+      for (const Field item : plugins["enabled"].items()) set.enabled[item["name"].text()] = item["weight"].number();
+      for (const Field item : plugins["disabled"].items()) set.disabled.insert(item["name"].text());
+    }
+    for (const Field item : given["pluginConfig"].items()) {
+      if (item["name"].text() != "NodeResourcesFit") continue;
+      profile.packs = item["args"]["scoringStrategy"]["type"].text() == "MostAllocated";
+    }
+  }
+}
+
 template <class T>
 Object make(Field object) {
   constexpr bool kNamespaced = std::is_same_v<T, Pod> || std::is_same_v<T, Claim> || std::is_same_v<T, Group> ||
@@ -445,6 +462,7 @@ Object decode(const json& object) {
       {"CSIStorageCapacity", make<Pool>},
       {"VolumeAttachment", make<Attachment>},
       {"PodDisruptionBudget", make<Budget>},
+      {"KubeSchedulerConfiguration", make<Configuration>},
   };
   const Field root(&object);
   const auto kind = kKinds.find(root["kind"].text());

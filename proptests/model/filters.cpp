@@ -10,24 +10,25 @@ namespace {
 struct Filter {
   std::string_view id;
   Reasons (*run)(const Question&, const Host&);
+  std::string_view plugin, point = "filter";
 };
 
 constexpr auto kFilters = std::to_array<Filter>({
-    {"RULE-PINNED", filter_pinned},
-    {"RULE-CORDON", filter_cordon},
-    {"RULE-TAINTS", filter_taints},
-    {"RULE-SELECTOR", filter_selector},
-    {"RULE-PORTS", filter_ports},
-    {"RULE-RESOURCES", filter_resources},
-    {"RULE-EXCLUSIVE", filter_exclusive},
-    {"RULE-DRIVER", filter_driver},
-    {"RULE-ATTACH", filter_attach},
-    {"RULE-BINDING", filter_binding},
-    {"RULE-ZONE", filter_zone},
-    {"RULE-SPREAD", filter_spread},
-    {"RULE-AFFINITY", filter_affinity},
-    {"RULE-ANTI-AFFINITY", filter_anti_affinity},
-    {"RULE-REPELLED", filter_repelled},
+    {"RULE-PINNED", filter_pinned, "NodeAffinity", "preFilter"},
+    {"RULE-CORDON", filter_cordon, "NodeUnschedulable"},
+    {"RULE-TAINTS", filter_taints, "TaintToleration"},
+    {"RULE-SELECTOR", filter_selector, "NodeAffinity"},
+    {"RULE-PORTS", filter_ports, "NodePorts"},
+    {"RULE-RESOURCES", filter_resources, "NodeResourcesFit"},
+    {"RULE-EXCLUSIVE", filter_exclusive, "VolumeRestrictions"},
+    {"RULE-DRIVER", filter_driver, "NodeVolumeLimits"},
+    {"RULE-ATTACH", filter_attach, "NodeVolumeLimits"},
+    {"RULE-BINDING", filter_binding, "VolumeBinding"},
+    {"RULE-ZONE", filter_zone, "VolumeZone"},
+    {"RULE-SPREAD", filter_spread, "PodTopologySpread"},
+    {"RULE-AFFINITY", filter_affinity, "InterPodAffinity"},
+    {"RULE-ANTI-AFFINITY", filter_anti_affinity, "InterPodAffinity"},
+    {"RULE-REPELLED", filter_repelled, "InterPodAffinity"},
 });
 
 // Two rules take part in a what-if only if they have something to say about the cluster as it is.
@@ -43,6 +44,7 @@ std::optional<Refusal> run_filters(const Question& real, const Node& node, const
   Host& host = *std::ranges::find(what_if.hosts, &node, [](const Host& each) { return &each.node; });
   host.pods = pods;
   for (const Filter& filter : kFilters) {
+    if (!real.runs(filter.plugin, filter.point)) continue;
     const Reasons reasons = filter.run(what_if, host);
     if (!reasons.empty() && !is_left_out(filter, real)) return Refusal{filter.id, reasons};
   }

@@ -93,14 +93,16 @@ Reasons filter_resources(const Question& question, const Host& host) {
   return reasons;
 }
 
-Scores score_least(const Question& question, const Feasible& feasible) {
+// SCORE-LEAST, or SCORE-MOST.
+Scores score_allocated(const Question& question, const Feasible& feasible) {
   return score_each(feasible, [&](const Host& host) {
     std::int64_t sum = 0;
     std::int64_t count = 0;
     for (const char* resource : {"cpu", "memory"}) {
       const std::int64_t size = amount(host.node.allocatable, resource);
       if (size == 0) continue;
-      sum += std::max<std::int64_t>(0, size - used(question.pod, host, resource, &Demand::padded)) * 100 / size;
+      const std::int64_t taken = std::min(size, used(question.pod, host, resource, &Demand::padded));
+      sum += (question.profile.packs ? taken : size - taken) * 100 / size;
       ++count;
     }
     return count == 0 ? 0 : sum / count;

@@ -64,8 +64,10 @@ std::vector<std::string> Model::pending() const {
 bool Model::assume(const std::string& pod, const std::string& node) {
   if (!is_pending(pod) || !explain(pod).parts.contains(node)) return false;
   PodState& state = cluster_.pods.at(pod);
-  state.choices =
-      std::get<std::vector<Choice>>(choose_volumes(Question(cluster_, *state.pod), *cluster_.find<Node>(node)));
+  const Question question(cluster_, *state.pod);
+  if (question.runs("VolumeBinding", "filter") && question.runs("VolumeBinding", "reserve")) {
+    state.choices = std::get<std::vector<Choice>>(choose_volumes(question, *cluster_.find<Node>(node)));
+  }
   state.assumed_node = node;
   return true;
 }

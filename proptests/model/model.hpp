@@ -1,4 +1,4 @@
-// The oracle: kube-scheduler 1.34's default profile (spec/rules.md and spec/preemption.md), recomputed from the objects
+// The oracle: kube-scheduler 1.34 (rules.md, preemption.md and profiles.md in spec/), recomputed from the objects
 // for every question. It shares no code with src/. A Model is a value: copies are cheap and independent. Pods are named
 // "namespace/name".
 #pragma once

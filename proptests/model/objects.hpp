@@ -90,7 +90,7 @@ struct Pod : Metadata {
   std::int64_t priority = 0;
   bool may_preempt = true;
   bool leaving = false;  // It is terminating because a scheduler preempted it.
-  std::string started, nominated;
+  std::string started, nominated, scheduler;
   std::string owner;  // The id of its controller among the groups, if it has one.
   std::vector<std::string> gates;
   std::string unsupported;  // The message for its first field that is not modelled.
@@ -174,11 +174,29 @@ struct Budget : Metadata {
   Names disrupted;
 };
 
+inline constexpr const char* kDefaultScheduler = "default-scheduler";
+
+struct PluginSet {
+  Amounts enabled;  // With their weights.
+  Names disabled;
+};
+
+struct Profile {
+  std::map<std::string, PluginSet, std::less<>> points;
+  bool packs = false;  // MostAllocated.
+};
+
+// A KubeSchedulerConfiguration. It has no name, so there is at most one.
+struct Configuration : Metadata {
+  std::map<std::string, Profile> profiles;
+};
+
 template <class T>
 using Ref = std::shared_ptr<const T>;
 
 // The first alternative stands for every kind that scheduling ignores.
 using Object = std::variant<std::monostate, Ref<Node>, Ref<Pod>, Ref<Namespace>, Ref<Group>, Ref<Claim>, Ref<Volume>,
-                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>, Ref<Pool>, Ref<Budget>>;
+                            Ref<StorageClass>, Ref<CsiDriver>, Ref<CsiNode>, Ref<Attachment>, Ref<Pool>, Ref<Budget>,
+                            Ref<Configuration>>;
 
 }  // namespace ecache::model

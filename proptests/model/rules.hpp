@@ -22,8 +22,13 @@ struct Host {
 struct Question {
   Question(const Cluster& whole, const Pod& asked);
 
+  // Whether the pod's profile runs a plugin at an extension point, and the weight of its score.
+  [[nodiscard]] bool runs(std::string_view plugin, std::string_view point) const;
+  [[nodiscard]] std::int64_t weight(std::string_view plugin, std::int64_t usual) const;
+
   const Cluster& cluster;
   const Pod& pod;
+  const Profile& profile;
   std::vector<Host> hosts;
 };
 
@@ -46,6 +51,9 @@ struct Refusal {
   Reasons reasons;
   bool for_nominees = false;  // The node would pass without them.
 };
+
+// profile.cpp
+const Profile& profile_of(const Cluster& cluster, const Pod& pod);
 
 // filters.cpp
 Pods nominees(const Cluster& cluster, std::string_view node);
@@ -75,7 +83,7 @@ Reasons filter_taints(const Question& question, const Host& host);
 Reasons filter_selector(const Question& question, const Host& host);
 Reasons filter_ports(const Question& question, const Host& host);
 Reasons filter_resources(const Question& question, const Host& host);
-Scores score_least(const Question& question, const Feasible& feasible);
+Scores score_allocated(const Question& question, const Feasible& feasible);
 Scores score_balanced(const Question& question, const Feasible& feasible);
 Scores score_images(const Question& question, const Feasible& feasible);
 Scores score_taints(const Question& question, const Feasible& feasible);

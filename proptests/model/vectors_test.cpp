@@ -17,8 +17,9 @@ constexpr const char* kFolder = ECACHE_SOURCE_DIR "/spec/vectors/";
 
 std::vector<std::string> vector_names() {
   std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(kFolder)) {
-    if (entry.path().stem().extension() == ".events") names.push_back(entry.path().stem().stem());
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(kFolder)) {
+    const std::string name = entry.path().lexically_relative(kFolder);
+    if (name.ends_with(".events.jsonl")) names.push_back(name.substr(0, name.find('.')));
   }
   std::ranges::sort(names);
   return names;
@@ -36,7 +37,7 @@ class Vectors : public testing::TestWithParam<std::string> {};
 TEST_P(Vectors, TheModelAgreesWithKubeScheduler) {
   const std::vector<json> recorded = read_lines(GetParam() + ".answers");
   ASSERT_FALSE(recorded.empty());
-  Model model;
+  Model model(GetParam().starts_with("preemption/"));
   std::size_t asked = 0;
   for (const json& event : read_lines(GetParam() + ".events")) {
     const auto pod = replay(model, event["type"].get<std::string>(), decode(event["object"]));
@@ -51,6 +52,7 @@ TEST_P(Vectors, TheModelAgreesWithKubeScheduler) {
 INSTANTIATE_TEST_SUITE_P(Model, Vectors, testing::ValuesIn(vector_names()), [](const auto& test) {
   std::string name = test.param;
   std::ranges::replace(name, '-', '_');
+  std::ranges::replace(name, '/', '_');
   return name;
 });
 

@@ -12,17 +12,18 @@ namespace {
 struct Scorer {
   std::int64_t weight;
   Scores (*run)(const Question&, const Feasible&);
+  std::string_view plugin;
 };
 
 // In the order of kScoreIds.
 constexpr std::array<Scorer, kScoreIds.size()> kScorers = {{
-    {1, score_least},
-    {1, score_balanced},
-    {1, score_images},
-    {3, score_taints},
-    {2, score_node_affinity},
-    {2, score_pod_affinity},
-    {2, score_spread},
+    {1, score_allocated, "NodeResourcesFit"},
+    {1, score_balanced, "NodeResourcesBalancedAllocation"},
+    {1, score_images, "ImageLocality"},
+    {3, score_taints, "TaintToleration"},
+    {2, score_node_affinity, "NodeAffinity"},
+    {2, score_pod_affinity, "InterPodAffinity"},
+    {2, score_spread, "PodTopologySpread"},
 }};
 
 std::string unavailable(const Question& question, std::string_view why) {
@@ -38,7 +39,9 @@ std::pair<std::string_view, std::string> hold(const Question& question) {
   }
   if (!pod.unsupported.empty()) return {"RULE-HOLD", pod.unsupported};
   if (question.hosts.empty()) return {"RULE-MESSAGE", "no nodes available to schedule pods"};
-  if (pinned_nodes(pod) == Names()) return {"RULE-PINNED", unavailable(question, "pod affinity terms conflict")};
+  if (question.runs("NodeAffinity", "preFilter") && pinned_nodes(pod) == Names()) {
+    return {"RULE-PINNED", unavailable(question, "pod affinity terms conflict")};
+  }
   if (const auto why = claim_problem(question); !why.empty()) return {"RULE-BINDING", unavailable(question, why)};
   return {};
 }
@@ -51,10 +54,11 @@ std::string summary(const Question& question, const std::map<std::string, int>& 
 
 void add_scores(const Question& question, const Feasible& feasible, Explanation& result) {
   for (std::size_t rule = 0; rule < kScorers.size(); ++rule) {
+    const std::int64_t weight = question.weight(kScorers[rule].plugin, kScorers[rule].weight);
     const Scores scores = kScorers[rule].run(question, feasible);
     for (std::size_t i = 0; i < feasible.size(); ++i) {
       const std::string& node = feasible[i]->node.name;
-      result.verdict.scores[node] += result.parts[node][rule] = kScorers[rule].weight * scores[i];
+      result.verdict.scores[node] += result.parts[node][rule] = weight * scores[i];
     }
   }
 }
@@ -80,7 +84,8 @@ void add_nodes(const Question& question, Explanation& result) {
 }
 
 void add_preemption(const Question& question, Explanation& result) {
-  if (!result.verdict.scores.empty() || !question.pod.may_preempt || result.held_by == "RULE-HOLD") return;
+  const bool allowed = question.pod.may_preempt && question.runs("DefaultPreemption", "postFilter");
+  if (!allowed || !result.verdict.scores.empty() || result.held_by == "RULE-HOLD") return;
   if (result.held_by.empty()) {
     result.waits = waits_for_victims(question);
     if (result.waits) return;
@@ -91,7 +96,8 @@ void add_preemption(const Question& question, Explanation& result) {
 
 }  // namespace
 
-Question::Question(const Cluster& whole, const Pod& asked) : cluster(whole), pod(asked) {
+Question::Question(const Cluster& whole, const Pod& asked)
+    : cluster(whole), pod(asked), profile(profile_of(whole, asked)) {
   for (const auto& [name, node] : cluster.all<Node>()) {
     hosts.push_back({*node, {}});
     for (const auto& [id, state] : cluster.pods) {

@@ -148,13 +148,18 @@ std::string claim_problem(const Question& question) {
   const Cluster& cluster = question.cluster;
   const Pod& pod = question.pod;
   const auto bare = [](const std::string& id) { return id.substr(id.find('/') + 1); };
-  for (const std::string& id : pod.claims) {
-    if (names(pod, id) && cluster.find<Claim>(id) == nullptr) {
-      return fmt::format(R"(persistentvolumeclaim "{}" not found)", bare(id));
+  const auto not_found = [&](const std::string& id) {
+    return fmt::format(R"(persistentvolumeclaim "{}" not found)", bare(id));
+  };
+  if (!question.runs("VolumeBinding", "preFilter")) return "";
+  if (question.runs("VolumeRestrictions", "preFilter")) {
+    for (const std::string& id : pod.claims) {
+      if (names(pod, id) && cluster.find<Claim>(id) == nullptr) return not_found(id);
     }
   }
   for (const std::string& id : pod.claims) {
     const auto* claim = cluster.find<Claim>(id);
+    if (claim == nullptr && names(pod, id)) return not_found(id);
     if (claim == nullptr) {
       return fmt::format(R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "{}")",
                          bare(id));
@@ -174,6 +179,7 @@ std::string claim_problem(const Question& question) {
     const bool usable = claim->volume.empty() ? type != nullptr && type->waits : claim->bind_completed;
     if (!usable) return "pod has unbound immediate PersistentVolumeClaims";
   }
+  if (!question.runs("VolumeZone", "preFilter")) return "";
   for (const Claim* claim : claims) {
     if (names(pod, claim->id) && !claim->volume.empty() && cluster.find<Volume>(claim->volume) == nullptr) {
       return fmt::format(R"(persistentvolume "{}" not found)", claim->volume);

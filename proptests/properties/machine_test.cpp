@@ -38,20 +38,22 @@ class Machine : public Lockstep {
   Machine(const Options& options, bool reuses, Reach& reach)
       : Lockstep(options), options_(options), reuses_(reuses), reach_(reach) {}
 
+  void use(const Event& configuration) {
+    configuration_ = configuration;
+    configure(configuration);
+  }
+
   void tell(const Event& event) { apply(as_stored(event)); }
 
   void tell_and_ask(const Event& event) {
     const Input input = as_stored(event);
     apply(input);
-    if (input.for_engine.pending() && model().is_pending(input.for_engine.name)) count(verdict(input));
+    if (input.for_engine.pending() && model().is_pending(input.for_engine.name)) ask_about(input);
   }
 
   void ask_about_all() {
     const std::vector<Input> pods = waiting();
-    for (const Input& pod : pods) {
-      count(verdict(pod));
-      count_rivals(pod);
-    }
+    for (const Input& pod : pods) ask_about(pod);
     check_classes(pods);
     check_queue();
   }
@@ -127,7 +129,7 @@ class Machine : public Lockstep {
     };
     const Input any = std::next(live().begin(), pick / 16 % live().size())->second;
     cost_of(any);
-    require(cost_of(edited(any.event, "/metadata/annotations/note", "new")) == 0, "PROMISE-REUSE: an annotation");
+    require(cost_of(edited(any, "/metadata/annotations/note", "new")) == 0, "PROMISE-REUSE: an annotation");
     static const std::vector<Input> kVisit = parse(
         "Pod x on=x app=web port=80; Node x; Node x zone=a taint=t cpu=1; -Pod x; Pod x on=x app=web port=80; -Pod x; "
         "-Node x");
@@ -153,15 +155,22 @@ class Machine : public Lockstep {
  private:
   // The world does not know which pods we have bound.
   Input as_stored(const Event& event) const {
+    Input input(event, configuration_);
     const auto bound = confirmed_.find(event.object->at("metadata").value("uid", ""));
-    if (bound == confirmed_.end() || event.type == "DELETED") return Input(event);
-    return edited(event, "/spec/nodeName", bound->second);
+    if (bound == confirmed_.end() || event.type == "DELETED") return input;
+    return edited(input, "/spec/nodeName", bound->second);
   }
 
   std::vector<Input> waiting() const {
     std::vector<Input> pods;
     for (const std::string& pod : model().pending()) pods.push_back(live().at("Pod/" + pod));
     return pods;
+  }
+
+  void ask_about(const Input& pod) {
+    count(verdict(pod));
+    count_rivals(pod);
+    count_profile(pod);
   }
 
   void count(const model::Explanation& why) {
@@ -182,6 +191,20 @@ class Machine : public Lockstep {
     if (result.victims.size() > 1) ++reach_["several victims"];
     if (!result.outbid.empty()) ++reach_[result.refusal ? "gave up" : "outbid"];
     if (!result.outbid.empty() || !result.nominated.empty()) unanswered_.push_back(result);
+  }
+
+  // What a pod's profile changes.
+  void count_profile(const Input& input) {
+    if (!configuration_) return;
+    model::Model usual = model();
+    usual.apply("DELETED", *configuration_->object);
+    const model::Explanation without = usual.explain(input.for_engine.name);
+    const model::Explanation with = model().explain(input.for_engine.name);
+    if (with.refused_by != without.refused_by) {
+      ++reach_["profile changes a refusal"];
+    } else if (with.verdict.scores != without.verdict.scores) {
+      ++reach_["profile changes a score"];
+    }
   }
 
   // How a pod stands to each nominee, and whether budgets change its victims.
@@ -206,6 +229,7 @@ class Machine : public Lockstep {
   Reach& reach_;
   std::map<std::string, std::string> confirmed_;  // Nodes, by the pod's uid.
   std::vector<Result> unanswered_;
+  std::optional<Event> configuration_;
 };
 
 struct Action {
@@ -257,10 +281,17 @@ class Command : public rc::state::Command<World, Machine> {
 void run_case(const Setting& setting, Reach& reach) {
   // Each setting gets worlds of its own.
   const std::uint64_t world_seed = *generate::any_seed() + std::hash<std::string_view>{}(setting.name);
-  World world(setting.features, world_seed);
   const std::size_t choice = world_seed % setting.options.size();
   RC_LOG() << "With the setting's options number " << choice << '\n';
+  generate::Features features = setting.features;
+  if (setting.options[choice].preempt != Preempt::kNever) features.preemption = true;
+  World world(features, world_seed);
   Machine machine(setting.options[choice], setting.reuses, reach);
+  if (setting.features.profiles) {
+    const Event configuration = generate::configuration(world_seed);
+    RC_LOG() << configuration;
+    machine.use(configuration);
+  }
   for (const Event& event : world.opening()) {
     RC_LOG() << event;
     world.note(event);
@@ -362,12 +393,23 @@ Setting with_preemption() {
           .cases = 1000};
 }
 
+// PROFILE-CHOICE PROFILE-PLUGINS PROFILE-WEIGHTS SCORE-MOST
+Setting with_profiles() {
+  return {.name = "Profiles",
+          .options = {Options{}, {.hash_mask = 0}, {.preempt = Preempt::kEvict}, {.preempt = Preempt::kNominate}},
+          .reuses = false,
+          .reaches = {"hits", "evicted", "profile changes a refusal", "profile changes a score"},
+          .features = {.profiles = true},
+          .cases = 500};
+}
+
 INSTANTIATE_TEST_SUITE_P(With, StateMachine,
                          testing::Values(Setting{"Defaults", {Options{}}, true, {"hits"}},
                                          Setting{"NoCache", {{.cache = false}}, false, {}},
                                          Setting{"TinyBudget", {{.budget = 12'000}}, false, {"evictions"}},
                                          Setting{"ConstantHash", {{.hash_mask = 0}}, true, {"hits"}},
-                                         Setting{"TinyHistory", {{.history = 2}}, false, {"hits"}}, with_preemption()),
+                                         Setting{"TinyHistory", {{.history = 2}}, false, {"hits"}}, with_preemption(),
+                                         with_profiles()),
                          testing::PrintToStringParamName());
 
 }  // namespace
