@@ -14,7 +14,9 @@ if(ECACHE_TESTS)
   add_test(NAME vectors_cache_on COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/vectors.sh ${replay} --cache on)
   add_test(NAME vectors_cache_off COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/vectors.sh ${replay} --cache off)
   add_test(NAME replay_conforms COMMAND ecache-conform --rules local,topology,volumes,extras,csi -- ${replay})
-  set_tests_properties(vectors_cache_on vectors_cache_off replay_conforms PROPERTIES LABELS props)
+  add_test(NAME replay_preempts
+           COMMAND ecache-conform --rules topology,volumes,extras,preemption --cases 40 -- ${replay} --preempt)
+  set_tests_properties(vectors_cache_on vectors_cache_off replay_conforms replay_preempts PROPERTIES LABELS props)
   add_dependencies(props_tests ecache ecache-conform)
 endif()
 

@@ -36,13 +36,6 @@ std::string first_that_can_go(const model::Model& model) {
   return {};
 }
 
-model::Names names_of(const std::vector<kube::PodPtr>& pods) {
-  model::Names names;
-  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
-  require(names.size() == pods.size(), "PREEMPT-COMMIT: a pod is listed twice");
-  return names;
-}
-
 // A node and its victims, for comparing and for printing.
 using Eviction = std::pair<std::string, std::vector<std::string>>;
 
@@ -70,6 +63,13 @@ void check_decision(const Lockstep::Result& result, const model::Model& seen, co
 
 void require(bool holds, std::string_view what) {
   if (!holds) throw std::logic_error(std::string(what));
+}
+
+model::Names names_of(const std::vector<kube::PodPtr>& pods) {
+  model::Names names;
+  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
+  require(names.size() == pods.size(), "PREEMPT-COMMIT: a pod is listed twice");
+  return names;
 }
 
 Input::Input(generate::Event given, std::optional<generate::Event> under)

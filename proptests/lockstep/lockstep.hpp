@@ -34,6 +34,8 @@ struct Race {
 // Throws std::logic_error.
 void require(bool holds, std::string_view what);
 
+model::Names names_of(const std::vector<kube::PodPtr>& pods);
+
 class Lockstep {
  public:
   using Result = kube::Engine::Result;

@@ -140,6 +140,22 @@ class Machine : public Lockstep {
     require(cost_of(kVisit.back()) == 0, "PROMISE-REUSE: a node's departure");
   }
 
+  // As `ecache schedule` would on the objects as they are: with no other event, it places and evicts as the model does.
+  void check_schedule() {
+    if (options_.preempt != Preempt::kEvict) return;
+    Lockstep fresh(options_);
+    if (configuration_) fresh.configure(*configuration_);
+    for (const auto& [key, input] : live()) fresh.apply(input);
+    const std::vector<model::Binding> wanted = model::Model(fresh.model()).schedule();
+    std::vector<model::Binding> got;
+    while (const std::optional<Result> result = fresh.step()) {
+      fresh.follow_up(*result);
+      if (result->placed()) got.push_back({result->pod->name, result->node, names_of(result->victims)});
+      if (!result->victims.empty()) ++reach_["evicted in a schedule"];
+    }
+    require(got == wanted, "QUEUE-ORDER: a whole schedule");
+  }
+
   void finish() {
     follow_up_all();
     drain_and_count();
@@ -251,6 +267,7 @@ constexpr auto kActions = std::to_array<Action>({
     {"forget", 4, false, [](Machine& m, const Event&, std::size_t pick) { m.forget_one(pick); }},
     {"confirm", 1, false, [](Machine& m, const Event&, std::size_t) { m.confirm_one(); }},
     {"check reuse", 1, false, [](Machine& m, const Event&, std::size_t pick) { m.check_reuse(pick); }},
+    {"check schedule", 1, false, [](Machine& m, const Event&, std::size_t) { m.check_schedule(); }},
     {"follow up", 2, false, [](Machine& m, const Event&, std::size_t) { m.follow_up_all(); }},
     {"finish leaving", 1, false, [](Machine& m, const Event&, std::size_t) { m.finish_leaving(); }},
 });
@@ -364,6 +381,7 @@ Setting with_preemption() {
                       "evictions",
                       "evicted",
                       "nominated",
+                      "evicted in a schedule",
                       "nomination forgotten",
                       "preempted in a race",
                       "several victims",
