@@ -69,6 +69,7 @@ class FaultyPort {
   // Every port here caches by a key, and starts afresh at any event but the coming or going of a pending pod
   // with no nomination.
   Verdict answer(json key, const std::string& pod) {
+    if (!model_.cluster().pods.at(pod).pod->ephemeral.empty()) key["owner of claims"] = key["metadata"];
     for (const char* field : {"name", "uid", "creationTimestamp"}) key["metadata"].erase(field);
     if (fault_ == "key-without-namespace") key["metadata"].erase("namespace");
     if (fault_ == "key-without-priority") {

@@ -84,7 +84,7 @@ std::string Oracle::judge(const Decided& decided) {
 std::string Oracle::judge(const Committed& committed) {
   const auto& [pod, node, victims, outbid] = committed;
   const kube::PodPtr& held = pods_[pod->name];
-  const std::string fault = pod->name + " could not be bound to " + node + text_of(victims);
+  std::string fault = pod->name + " could not be bound to " + node + text_of(victims);
   if (!held || *held != *pod) return fault;
   if (victims.empty()) return model_.assume(pod->name, node) ? "" : fault;
   if (outbid != model_.outbid(*script_->modelled.at(pod.get()), node)) return pod->name + " outbid the wrong pods";
