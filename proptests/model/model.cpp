@@ -64,8 +64,10 @@ std::vector<std::string> Model::pending() const {
 bool Model::assume(const std::string& pod, const std::string& node) {
   if (!is_pending(pod) || !explain(pod).parts.contains(node)) return false;
   PodState& state = cluster_.pods.at(pod);
-  state.choices =
-      std::get<std::vector<Choice>>(choose_volumes(Question(cluster_, *state.pod), *cluster_.find<Node>(node)));
+  const Question question(cluster_, *state.pod);
+  if (question.runs("VolumeBinding", "filter") && question.runs("VolumeBinding", "reserve")) {
+    state.choices = std::get<std::vector<Choice>>(choose_volumes(question, *cluster_.find<Node>(node)));
+  }
   state.assumed_node = node;
   return true;
 }
@@ -73,7 +75,12 @@ bool Model::assume(const std::string& pod, const std::string& node) {
 bool Model::evict(const std::string& pod, const Preemption& preemption) {
   if (!can_preempt(pod, preemption)) return false;
   Model after = *this;
-  for (const std::string& victim : preemption.victims) after.cluster_.pods.erase(victim);
+  // The victims' volumes stay chosen until the pod has chosen its own, which then take their place.
+  std::vector<Choice>& kept = after.cluster_.pods.at(pod).choices;
+  for (const std::string& victim : preemption.victims) {
+    std::ranges::copy(cluster_.pods.at(victim).choices, std::back_inserter(kept));
+    after.cluster_.pods.erase(victim);
+  }
   if (!after.assume(pod, preemption.node)) return false;
   *this = after;
   return true;
