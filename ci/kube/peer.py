@@ -5,7 +5,8 @@ usage: peer.py NAME [NODES [PODS [SEED]]]
 
 The figure is its own scheduler_scheduling_algorithm_duration_seconds: filtering and scoring, no queue and no binding.
 It samples nodes, as by default; with PERCENT=100 in the environment it scores them all, as ecache does.
-Preemption is off and bindings are held back, so the API server is idle and the scheduler has every core.
+Preemption is off, but on `crowded`, where the figure includes it.
+Bindings are held back, so the API server is idle and the scheduler has every core.
 That is its best case: with bindings flowing, `basic` took 2.3 times as long on two cores.
 """
 from __future__ import annotations
@@ -19,7 +20,7 @@ from workload import NAMES, Object, workload
 METRIC = "scheduler_scheduling_algorithm_duration_seconds"
 PROFILE = {"schedulerName": "default-scheduler", "plugins": {"postFilter": {"disabled": [{"name": "*"}]}}}
 # The scheduling loop itself reports a refusal to the API server, so on these the client cannot be held back.
-WITH_REFUSALS = {"unschedulable", "alibaba"}
+WITH_REFUSALS = {"unschedulable", "alibaba", "crowded"}
 
 
 def create_cluster(lab: Lab, objects: list[Object]) -> None:
@@ -39,7 +40,7 @@ def microseconds_per_attempt(name: str, *sizes: int, percent: int = 0) -> float:
         lab.start_scheduler(
             **({} if name in WITH_REFUSALS else {"qps": 1, "burst": 100}),
             percentageOfNodesToScore=percent,
-            profiles=[PROFILE],
+            profiles=[{"schedulerName": "default-scheduler"} if name == "crowded" else PROFILE],
         )
         wait_for(
             lambda: lab.scheduler_metrics().get(f"{METRIC}_count", 0) >= pending, "every pod's turn", 1800, every=1

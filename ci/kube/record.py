@@ -2,28 +2,44 @@
 """Record what the real kube-scheduler answers, as NAME.events.jsonl and NAME.answers.jsonl.
 
 A NAME is a story of stories.py, or PROFILE-SEED with a profile of scenario.py: local, topology, volumes or all.
-With no NAME, it records all the test vectors.
+NAME-under-CONFIGURATION runs kube-scheduler with one of configurations.py.
+With no NAME, it records all the test vectors but those of preempt.py.
 """
 from __future__ import annotations
 
 import argparse
 import copy
 import json
+import random
 import re
 import sys
 import time
 from pathlib import Path
+from typing import Callable
 
+from configurations import CONFIGURATIONS
 from lab import Lab, Object, collection, wait_for
 from scenario import PROFILES, Scenario
 from stories import STORIES
 
 VECTORS = Path(__file__).resolve().parents[2] / "spec" / "vectors"
+NAMES = [*STORIES, *(f"{profile}-1" for profile in PROFILES)]
+NAMES += ["topology-4-under-packing", "all-5-under-several", "claims-under-storage"]
+UNDER = "-under-"
 SETTLE_SECONDS = 0.15  # kube-scheduler's informers are not ordered against each other.
 NO_VOLUMES = {"disabled": [{"name": "VolumeBinding"}]}
 ASK_ONLY = {"postFilter": {"disabled": [{"name": "*"}]}, "reserve": NO_VOLUMES, "preBind": NO_VOLUMES}
 # Only these lines of its log are parsed: some others are not valid JSON.
 TELLING = re.compile(rb'"msg":"(Calculated node|Successfully bound|Unable to schedule|Status after running PreEnqueue)')
+
+
+def full_name(pod: Object) -> str:
+    return f"{pod['metadata'].get('namespace', 'default')}/{pod['metadata']['name']}"
+
+
+def best_node(answer: Object) -> str:
+    """The first by name among equals."""
+    return str(max(sorted(answer["scores"]), key=lambda node: answer["scores"][node] or 0))
 
 
 def pod_owners(obj: Object) -> list[Object]:
@@ -45,12 +61,18 @@ def stable(obj: Object) -> Object:
         status.pop(field, None)
     if conditions := [c for c in status.pop("conditions", []) if c["type"] != "PodScheduled"]:
         status["conditions"] = conditions
+    for condition in conditions:
+        if condition["type"] == "DisruptionTarget":
+            del condition["lastTransitionTime"]
     return obj
 
 
 class Recorder:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, profiles: list[Object]) -> None:
+        """With no profiles, kube-scheduler has its default one."""
         self.lab = lab
+        self.profiles = profiles
+        self.dice = random.Random(0)
         self.events: list[Object] = []
         self.answers: list[Object] = []
         self.log_offset = 0
@@ -117,24 +139,50 @@ class Recorder:
                 return True
         return False
 
-    def ask(self, pod: Object, bind: bool = False) -> Object | None:
-        """Offers the pod and notes the verdict. Then deletes it, or binds it to the first by name of its best nodes."""
-        if not self.answers:
-            profile = {"schedulerName": "default-scheduler", "plugins": ASK_ONLY}
-            self.lab.start_scheduler("-v=10", "--logging-format=json", percentageOfNodesToScore=100, profiles=[profile])
+    def start_scheduler(self, plugins: Object, *flags: str) -> None:
+        """Every profile also gets `plugins`. A configuration that is not the default becomes the first event."""
+        usual: list[Object] = [{"schedulerName": "default-scheduler", "plugins": {}}]
+        profiles = [profile | {"plugins": profile["plugins"] | plugins} for profile in self.profiles or usual]
+        settings: Object = {"percentageOfNodesToScore": 100, "profiles": profiles}
+        self.lab.start_scheduler("-v=10", "--logging-format=json", *flags, **settings)
+        if self.profiles:
+            kind = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+            self.events.insert(0, {"type": "ADDED", "object": kind | settings})
+
+    def with_any_profile(self, pod: Object) -> Object:
+        if self.profiles:
+            pod["spec"]["schedulerName"] = self.dice.choice(self.profiles)["schedulerName"]
+        return pod
+
+    def under_each_profile(self, pod: Object) -> list[Object]:
+        pods = []
+        for name in (profile["schedulerName"] for profile in self.profiles):
+            pods.append(copy.deepcopy(pod))
+            pods[-1]["metadata"]["name"] += f"-{name}"
+            pods[-1]["spec"]["schedulerName"] = name
+        return pods or [pod]
+
+    def offer(self, pod: Object) -> Object:
+        """Creates the pod, and notes the verdict."""
         time.sleep(SETTLE_SECONDS)
         self.record("ADDED", pod)
-        name = f"{pod['metadata'].get('namespace', 'default')}/{pod['metadata']['name']}"
-        answer: Object = {"pod": name, "scores": {}}
-        wait_for(lambda: self.read_verdict(pod, answer), f"a verdict on {name}", 60, every=0.004)
+        answer: Object = {"pod": full_name(pod), "scores": {}}
+        wait_for(lambda: self.read_verdict(pod, answer), f"a verdict on {full_name(pod)}", 60, every=0.004)
         self.answers.append(answer)
+        return answer
+
+    def ask(self, pod: Object, bind: bool = False) -> Object | None:
+        """Offers the pod. Then deletes it, or binds it to its best node."""
+        if not self.answers:
+            self.start_scheduler(ASK_ONLY)
+        answer = self.offer(pod)
         self.apply("DELETED", pod)
         if not (bind and answer["scores"]):
             self.events.append({"type": "DELETED", "object": self.events[-1]["object"]})
             return None
         time.sleep(SETTLE_SECONDS / 3)
         bound = copy.deepcopy(pod)
-        bound["spec"]["nodeName"] = max(sorted(answer["scores"]), key=lambda node: answer["scores"][node] or 0)
+        bound["spec"]["nodeName"] = best_node(answer)
         self.events.append({"type": "MODIFIED", "object": self.apply("ADDED", bound)})
         return bound
 
@@ -144,7 +192,8 @@ class Recorder:
             if change == "EXPECT":
                 self.expect(obj)
             elif obj["kind"] == "Pod" and "nodeName" not in obj["spec"]:
-                self.ask(obj)
+                for pod in self.under_each_profile(obj):
+                    self.ask(pod)
             else:
                 self.record(change, obj)
 
@@ -154,7 +203,7 @@ class Recorder:
             self.record(*event)
             scenario.note(*event)
         for _ in range(pods):
-            if bound := self.ask(scenario.pod(), bind=True):
+            if bound := self.ask(self.with_any_profile(scenario.pod()), bind=True):
                 scenario.note("ADDED", bound)
             for _ in range(scenario.pick(0, 0, 1, 1, 3)):
                 for event in scenario.change():
@@ -162,46 +211,56 @@ class Recorder:
                     scenario.note(*event)
 
 
-def record(name: str, pods: int) -> dict[str, str]:
+Play = Callable[[Lab, str, list[Object], int], Recorder]
+
+
+def play(lab: Lab, name: str, profiles: list[Object], pods: int) -> Recorder:
+    recorder = Recorder(lab, profiles)
+    if name in STORIES:
+        recorder.play_story(name)
+    else:
+        profile, seed = name.split("-")
+        recorder.play_scenario(profile, int(seed), pods)
+    return recorder
+
+
+def record(name: str, pods: int, play: Play) -> dict[str, str]:
     """The text of the two files, by name."""
+    played, _, configuration = name.partition(UNDER)
     with Lab() as lab:
-        recorder = Recorder(lab)
-        if name in STORIES:
-            recorder.play_story(name)
-        else:
-            profile, seed = name.split("-")
-            recorder.play_scenario(profile, int(seed), pods)
+        recorder = play(lab, played, CONFIGURATIONS.get(configuration, []), pods)
     return {
         f"{name}.{part}.jsonl": "".join(json.dumps(row, separators=(",", ":"), sort_keys=True) + "\n" for row in rows)
         for part, rows in (("events", recorder.events), ("answers", recorder.answers))
     }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", metavar="NAME", nargs="*", default=[*STORIES, *(f"{p}-1" for p in PROFILES)])
+def main(description: str, vectors: list[str], pattern: str, play: Play, folder_of: Callable[[str], Path]) -> int:
+    """`pattern` matches what `play` can play."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", metavar="NAME", nargs="*", default=vectors)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail where the files differ")
-    parser.add_argument("--folder", type=Path, default=VECTORS, help="default: spec/vectors")
+    parser.add_argument("--folder", type=Path, help="default: its place in spec/vectors")
     parser.add_argument("--pods", type=int, default=20, help="of a seeded scenario; default: 20")
     options = parser.parse_args()
     for name in options.names:
-        profile, _, seed = name.partition("-")
-        if name not in STORIES and not (profile in PROFILES and seed.isdigit()):
+        if not re.fullmatch(f"({pattern})({UNDER}({'|'.join(CONFIGURATIONS)}))?", name):
             parser.error(f"no story or scenario is named {name}")
     differing = 0
     for name in options.names:
-        for file, text in record(name, options.pods).items():
-            path = options.folder / file
+        for file, text in record(name, options.pods, play).items():
+            path = (options.folder or folder_of(name)) / file
             if options.check:
                 same = path.exists() and path.read_text() == text
                 differing += not same
                 print(f"{'same' if same else 'DIFFERS'} {path}", flush=True)
             else:
-                options.folder.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(text)
                 print(f"wrote {path}", flush=True)
     return 1 if differing else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    known = "|".join([*STORIES, *(rf"{profile}-\d+" for profile in PROFILES)])
+    sys.exit(main(__doc__, NAMES, known, play, lambda name: VECTORS / "profiles" if UNDER in name else VECTORS))

@@ -13,6 +13,7 @@ import json
 import os
 import random
 import sys
+import time
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -36,6 +37,7 @@ NAMES = {
     "daemons": "DaemonSets: each pod is pinned to one node",
     "bound": "every pod has its own bound zonal disk, and every node an attach limit",
     "local": "every pod needs one of the static volumes that are spread over the nodes",
+    "crowded": "every node is full of pods of three low priorities; ten apps of a higher one must preempt",
 }
 
 
@@ -247,6 +249,18 @@ def stateful(count: int) -> Iterator[Object]:
         yield replica
 
 
+def crowded(nodes: int, count: int, dice: random.Random) -> Iterator[Object]:
+    for value in (1, 2, 3, 10):
+        yield make("PriorityClass", f"p{value}", "scheduling.k8s.io/v1", value=value)
+    # No two pods started in the same second, so kube-scheduler leaves no choice of victims to chance.
+    for i, second in enumerate(dice.sample(range(28 * 86400), 8 * nodes)):
+        started = time.strftime("%FT%TZ", time.gmtime(1_796_083_200 + second))
+        running = pod(i, "batch", "500m", nodeName=node_name(i % nodes), priorityClassName=f"p{dice.randint(1, 3)}")
+        yield running | {"status": {"phase": "Running", "startTime": started}}
+    for i in range(count):
+        yield pod(i, f"app{i % 10}", f"{500 + i % 10 * 100}m", priorityClassName="p10")
+
+
 def alibaba() -> Iterator[Object]:
     def rows(name: str) -> Iterator[dict[str, str]]:
         return csv.DictReader(Path(os.environ["ALIBABA_TRACE"], name).read_text().splitlines())
@@ -295,6 +309,8 @@ def workload(name: str, nodes: int = 5000, pods: int = 10000, seed: int = 1) -> 
         yield from bound(nodes, pods)
     elif name == "local":
         yield from local(nodes, pods)
+    elif name == "crowded":
+        yield from crowded(nodes, pods, dice)
     elif name == "unique":
         yield from (pod(i, "app", f"{dice.randint(50, 400)}m", f"{100_000 + i}Ki") for i in range(pods))
     elif name == "unschedulable":
