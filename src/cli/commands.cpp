@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <ranges>
 #include <system_error>
+
+#include "kube/text.hpp"
 
 namespace ecache::cli {
 
@@ -20,6 +23,10 @@ void write_out(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write the result");
   }
+}
+
+std::string json_list(const std::vector<std::string>& texts) {
+  return fmt::format("[{}]", fmt::join(std::views::transform(texts, kube::json_string), ","));
 }
 
 std::string counted(std::size_t count, std::string_view one, std::string_view many) {

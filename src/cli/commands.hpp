@@ -11,7 +11,7 @@ namespace ecache::cli {
 
 struct Arguments {
   std::vector<std::string> files;
-  std::string pod;
+  std::string pod, config;
   std::string output = "table", cache = "on";
   std::string server, token_file, ca_file, scheduler = "ecache", lease_namespace = "kube-system";
   bool leader_elect = true;
@@ -36,6 +36,7 @@ class Stopwatch {
 
 void print_stats(std::size_t pods, const Stats& stats, double read_seconds, double schedule_seconds);
 void write_out(const std::string& text);  // And flush. Throws if that fails.
+std::string json_list(const std::vector<std::string>& texts);
 std::string counted(std::size_t count, std::string_view one, std::string_view many);
 
 }  // namespace ecache::cli

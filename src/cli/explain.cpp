@@ -58,7 +58,18 @@ std::string particulars(const std::string& reason, const kube::Pod& pod, const k
   return fmt::format(" (needs {}; {} of {} is taken)", of(request), of(node.requested), of(node.allocatable));
 }
 
+// By node, the other pods whose room this one must leave free (NOMINATE-ROOM).
+std::map<std::string, std::set<std::string>> nominees_before(const kube::Pod& pod, kube::Engine& engine) {
+  std::map<std::string, std::set<std::string>> nominees;
+  for (const auto& [other, refusal] : engine.pending()) {
+    const bool counts = !other->nominated.empty() && other->priority >= pod.priority && other->name != pod.name;
+    if (counts) nominees[other->nominated].insert(other->name);
+  }
+  return nominees;
+}
+
 std::string node_lines(const Verdict& verdict, const kube::Pod& pod, kube::Engine& engine) {
+  const auto nominees = nominees_before(pod, engine);
   const std::map<std::string, kube::NodeLoad> loads = engine.loads();
   std::vector<std::pair<int, std::string>> lines;  // The best first, and the refused last.
   std::size_t width = 4;
@@ -72,8 +83,9 @@ std::string node_lines(const Verdict& verdict, const kube::Pod& pod, kube::Engin
       parts.push_back(fmt::format("{} {}", rule, points));
       total += points;
     }
-    const std::string line =
+    std::string line =
         fmt::format("{:{}}  {:>5}  {}", node, width, total < 0 ? "-" : std::to_string(total), fmt::join(parts, ", "));
+    if (nominees.contains(node)) line += fmt::format("; room is kept for {}", fmt::join(nominees.at(node), ", "));
     lines.emplace_back(-total, kube::printable(line) + '\n');
   }
   std::ranges::stable_sort(lines, {}, [](const auto& line) { return line.first; });
@@ -82,10 +94,46 @@ std::string node_lines(const Verdict& verdict, const kube::Pod& pod, kube::Engin
   return out;
 }
 
+std::string outcome_of(const Verdict& verdict, const kube::Pod& pod) {
+  if (verdict.refusal) return kube::message(pod, *verdict.refusal);
+  const auto fits =
+      std::ranges::count_if(verdict.details, [](const auto& node) { return node.second.reasons.empty(); });
+  const auto best = std::ranges::max_element(verdict.scores, {}, [](const auto& score) { return score.second; });
+  return fmt::format("fits {} of {}, and {} {}", fits, counted(verdict.details.size(), "node", "nodes"),
+                     best->first == pod.nominated ? "takes its nominated node," : "best on", best->first);
+}
+
+// Nothing, for a pod that was never nominated and evicts nobody.
+std::string preemption_lines(const Verdict& verdict, const kube::Pod& pod, const kube::Pod& original) {
+  std::string lines;
+  if (!original.nominated.empty()) {
+    const char* state =
+        pod.nominated.empty() ? "until it lost that nomination" : "which it takes first if it fits there";
+    lines += fmt::format("Nominee:  on {}, {}\n", kube::printable(original.nominated), state);
+  }
+  if (!verdict.victims.empty()) {
+    const std::string line =
+        fmt::format("Preempts: on {}, and evicts {}", verdict.nominated, fmt::join(verdict.victims, ", "));
+    lines += kube::printable(line) + '\n';
+  }
+  return lines;
+}
+
+// Leaves the state in which the pod's node was chosen.
+void undo(const Simulation::Placement& placement, kube::Engine& engine) {
+  engine.forget(placement.pod->name, placement.pod->uid);
+  for (const kube::PodPtr& victim : placement.victims) {
+    const auto running = std::make_shared<kube::Pod>(*victim);
+    running->node = placement.node;  // It names none if this run placed it.
+    engine.apply({victim->name, running});
+  }
+}
+
 }  // namespace
 
 int explain(const Arguments& arguments) {
-  Simulation simulation(arguments.files, {});
+  const kube::Input input = read_input(arguments);
+  Simulation simulation(input, arguments.options());
   kube::Engine& engine = simulation.engine();
   const std::vector<kube::PodPtr> pods = simulation.pods();
   const std::string name = full_name(pods, arguments.pod);
@@ -98,32 +146,29 @@ int explain(const Arguments& arguments) {
     if (has_name(pod)) meant = pod;
   }
 
-  // The run stops when the pod is placed. Taking it off again leaves the state in which its node was chosen.
-  bool placed = false;
+  // The run stops when the pod is placed.
+  std::optional<Simulation::Placement> placed;
   simulation.run(1, [&](const Simulation::Placement& placement) {
-    placed = placement.pod == meant;
+    if (placement.pod == meant) placed = placement;
     return !placed;
   });
-  if (placed) engine.forget(meant->name, meant->uid);
+  if (placed) undo(*placed, engine);
   const std::vector<Pending<kube::Pod>> pending = engine.pending();
   const auto waiting = std::ranges::find_if(pending, has_name, &Pending<kube::Pod>::pod);
   if (waiting != pending.end()) meant = waiting->pod;
-  const std::size_t index = std::ranges::find(pods, meant) - pods.begin();
+  const std::size_t index = std::ranges::find(pods, simulation.original(meant)) - pods.begin();
   const kube::Pod& pod = *meant;
   Verdict verdict = engine.verdict(pod, Detail::kRules);
 
   std::ranges::sort(verdict.rules);
   verdict.rules.erase(std::ranges::unique(verdict.rules).begin(), verdict.rules.end());
-  const auto best = std::ranges::max_element(verdict.scores, {}, [](const auto& score) { return score.second; });
-  std::string outcome = verdict.refusal ? kube::message(pod, *verdict.refusal)
-                                        : fmt::format("fits {} of {}, and best on {}", verdict.scores.size(),
-                                                      counted(verdict.details.size(), "node", "nodes"), best->first);
+  std::string outcome = outcome_of(verdict, pod);
   if (waiting == pending.end()) {
     outcome = "its controller is stuck on another pod and does not create it, or has deleted it. Else: " + outcome;
   }
-  write_out(fmt::format("Pod:      {}\nVerdict:  {}\nClass:    {} of {}, with {}\nKeyed by: {}\n\n{}",
-                        kube::printable(pod.name), kube::printable(outcome), classes[index] + 1,
-                        std::ranges::max(classes) + 1,
+  write_out(fmt::format("Pod:      {}\nVerdict:  {}\n{}Class:    {} of {}, with {}\nKeyed by: {}\n\n{}",
+                        kube::printable(pod.name), kube::printable(outcome),
+                        preemption_lines(verdict, pod, *pods[index]), classes[index] + 1, std::ranges::max(classes) + 1,
                         counted(std::ranges::count(classes, classes[index]), "pending pod", "pending pods"),
                         fmt::join(verdict.rules, ", "), node_lines(verdict, pod, engine)));
   return placed ? 0 : 1;

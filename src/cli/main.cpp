@@ -54,8 +54,11 @@ int run(int argc, char** argv) {
     cached->add_flag("--stats", arguments.stats, "End standard error with a line of JSON that counts the work");
   }
 
-  for (CLI::App* any : {placing, explaining, replaying, serving})
+  for (CLI::App* any : {placing, explaining, replaying, serving}) {
     any->add_flag("--preempt", arguments.preempt, "Let a pod that fits nowhere evict pods of lower priority");
+    any->add_option("--config", arguments.config, "A KubeSchedulerConfiguration: weights, plugins, MostAllocated")
+        ->type_name("FILE");
+  }
 
   try {
     app.parse(argc, argv);

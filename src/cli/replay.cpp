@@ -17,8 +17,8 @@ std::string answer(const kube::Pod& pod, const Verdict& verdict) {
   line += '}';
   if (verdict.refusal) kube::append_json_string(line += R"(,"message":)", kube::message(pod, *verdict.refusal));
   if (!verdict.victims.empty()) {
-    line += fmt::format(R"(,"preempts":{{"node":{},"victims":[{}]}})", kube::json_string(verdict.nominated),
-                        fmt::join(std::views::transform(verdict.victims, kube::json_string), ","));
+    line += fmt::format(R"(,"preempts":{{"node":{},"victims":{}}})", kube::json_string(verdict.nominated),
+                        json_list(verdict.victims));
   }
   return line + "}\n";
 }
@@ -30,7 +30,7 @@ int replay(const Arguments& arguments) {
   kube::Engine engine(arguments.options());
   std::size_t pods = 0;
   double deciding = 0;
-  kube::read_events(arguments.files.at(0), [&](const kube::Event& event) {
+  const auto follow = [&](const kube::Event& event) {
     const kube::Object& object = event.object;
     // Nothing is bound, so a pending pod matters to others only if room is kept for it.
     engine.apply(object.pending() && object.pod()->nominated.empty() ? object.deleted() : object);
@@ -40,7 +40,9 @@ int replay(const Arguments& arguments) {
     deciding += watch.seconds();
     ++pods;
     write_out(answer(*object.pod(), verdict));
-  });
+  };
+  const kube::Configuration configuration = kube::read_configuration(arguments.config);
+  kube::read_events(arguments.files.at(0), follow, kube::EventDecoder(configuration, arguments.preempt));
   if (arguments.stats) print_stats(pods, engine.stats(), running.seconds() - deciding, deciding);
   return 0;
 }

@@ -4,7 +4,6 @@
 
 #include <mutex>
 #include <thread>
-#include <unordered_set>
 
 #include "kube/text.hpp"
 
@@ -15,32 +14,48 @@ void say(const std::string& note) { fmt::print(stderr, "ecache: {}\n", kube::pri
 
 }  // namespace
 
-Simulation::Simulation(const std::vector<std::string>& files, const Options& options)
-    : input_(kube::load(files)), engine_(options) {
-  for (const std::string& note : input_.notes) say(note);
-  for (const kube::Object& object : input_.objects) {
-    if (!object.pending()) engine_.apply(object);
+kube::Input read_input(const Arguments& arguments) {
+  kube::Input input = kube::load(arguments.files, kube::read_configuration(arguments.config));
+  if (arguments.preempt && !input.budget_fault.empty()) throw kube::InputError(input.budget_fault);
+  for (const std::string& note : input.notes) say(note);
+  if (!input.budget_fault.empty()) say("--preempt would refuse " + input.budget_fault);
+  return input;
+}
+
+Simulation::Simulation(const kube::Input& input, const Options& options)
+    : input_(input), engine_(options), rollouts_(input.rollouts) {
+  for (const kube::Object& object : input.objects) {
+    if (object.pending()) {
+      pending_.push_back(std::get<kube::PodPtr>(object.value));
+    } else {
+      engine_.apply(object);
+    }
   }
-  std::erase_if(input_.objects, [](const kube::Object& object) { return !object.pending(); });
-  for (kube::Rollout& rollout : input_.rollouts) {
+  for (kube::Rollout& rollout : rollouts_) {
     due_.push_back(&rollout);
     for (const kube::PodPtr& pod : rollout.pending()) rollout_of_[pod] = &rollout;
   }
 }
 
 std::vector<kube::PodPtr> Simulation::pods() const {
-  std::vector<kube::PodPtr> pods;
-  pods.reserve(input_.objects.size());
-  for (const kube::Object& object : input_.objects) pods.push_back(std::get<kube::PodPtr>(object.value));
-  for (const kube::Rollout& rollout : input_.rollouts) std::ranges::copy(rollout.to_come(), std::back_inserter(pods));
+  std::vector<kube::PodPtr> pods = pending_;
+  for (const kube::Rollout& rollout : rollouts_) std::ranges::copy(rollout.to_come(), std::back_inserter(pods));
   return pods;
 }
 
+kube::PodPtr Simulation::original(const kube::PodPtr& pod) const {
+  const auto found = originals_.find(pod);
+  return found == originals_.end() ? pod : found->second;
+}
+
 std::vector<Simulation::Placement> Simulation::run(int workers, const std::function<bool(const Placement&)>& watch) {
-  placements_.reserve(input_.objects.size());
-  for (const kube::Object& pod : input_.objects) engine_.apply(pod);
+  placements_.reserve(pending_.size());
+  for (const kube::Object& object : input_.objects) {
+    if (object.pending()) engine_.apply(object);
+  }
   while (schedule(workers, watch)) {
-    if (due_.empty()) break;
+    if (due_.empty() && outbid_.empty()) break;
+    drop_nominations();
     std::unordered_set<kube::Rollout*> stepped;
     for (kube::Rollout* rollout : std::exchange(due_, {})) {
       if (stepped.insert(rollout).second) step(*rollout);
@@ -48,14 +63,15 @@ std::vector<Simulation::Placement> Simulation::run(int workers, const std::funct
   }
   std::erase_if(placements_, [&](const Placement& placement) {
     const auto deleted = deleted_.find(placement.pod->name);
-    return deleted != deleted_.end() && deleted->second > placement.tick;
+    if (deleted == deleted_.end() || deleted->second < placement.tick) return false;
+    return placement.victims.empty() && !evicted_.contains(placement.pod->name);  // An eviction is always shown.
   });
   if (workers > 1) std::ranges::sort(placements_, {}, &Placement::tick);
   return std::move(placements_);
 }
 
 void Simulation::note_stuck_rollouts() const {
-  for (const kube::Rollout& rollout : input_.rollouts) {
+  for (const kube::Rollout& rollout : rollouts_) {
     const std::size_t left = rollout.to_come().size();
     if (left > 0)
       say(fmt::format("{} is stuck, with {} still to create", rollout.name(), counted(left, "pod", "pods")));
@@ -67,19 +83,17 @@ bool Simulation::schedule(int workers, const std::function<bool(const Placement&
   std::mutex mutex;
   bool go_on = true;
   const auto report = [&](const kube::Engine::Result& result) {
-    if (!result.placed()) return;
+    if (!result.placed() && result.outbid.empty()) return;
     const std::lock_guard lock(mutex);
-    placements_.push_back({result.committed, result.pod, result.node});
-    if (!watch(placements_.back())) {
-      go_on = false;
-      return engine_.stop();
+    if (result.placed()) {
+      placements_.push_back({result.committed, original(result.pod), result.node, result.victims});
+      go_on = go_on && watch(placements_.back());
+      if (!go_on) return engine_.stop();
+      follow(placements_.back());
     }
-    const auto self_placed = input_.self_placed.find(result.pod->name);
-    if (self_placed != input_.self_placed.end()) engine_.apply({result.pod->name, self_placed->second});
-    if (const auto waiting = rollout_of_.extract(result.pod)) {
-      waiting.mapped()->placed(result.pod, result.node);
-      due_.push_back(waiting.mapped());
-    }
+    std::ranges::copy(result.outbid, std::back_inserter(outbid_));
+    // With several workers this waits until all are idle, or it could bring back a pod that another has just evicted.
+    if (workers == 1) drop_nominations();
   };
   const auto work = [&] { engine_.work(Until::kIdle, report); };
   std::vector<std::jthread> others;
@@ -87,6 +101,28 @@ bool Simulation::schedule(int workers, const std::function<bool(const Placement&
   work();
   others.clear();
   return go_on;
+}
+
+// A victim's controller is not told, so it makes no other pod in its place.
+void Simulation::follow(const Placement& placement) {
+  const kube::PodPtr& pod = placement.pod;
+  for (const kube::PodPtr& victim : placement.victims) evicted_.insert(victim->name);
+  const auto self_placed = input_.self_placed.find(pod->name);
+  if (self_placed != input_.self_placed.end()) engine_.apply({pod->name, self_placed->second});
+  if (const auto waiting = rollout_of_.extract(pod)) {
+    waiting.mapped()->placed(pod, placement.node);
+    due_.push_back(waiting.mapped());
+  }
+}
+
+void Simulation::drop_nominations() {
+  for (const kube::PodPtr& pod : std::exchange(outbid_, {})) {
+    if (evicted_.contains(pod->name)) continue;
+    const auto copy = std::make_shared<kube::Pod>(*pod);
+    copy->nominated.clear();
+    originals_[copy] = pod;
+    engine_.apply({pod->name, copy});
+  }
 }
 
 void Simulation::step(kube::Rollout& rollout) {

@@ -127,6 +127,7 @@ constexpr std::array kKinds{
     Kind{"PriorityClass", "scheduling.k8s.io", Scope::kCluster},
     Kind{"RuntimeClass", "node.k8s.io", Scope::kCluster},
     Kind{"LimitRange", "", Scope::kNamespace},
+    Kind{Configuration::kKind, "kubescheduler.config.k8s.io", Scope::kCluster},
 };
 
 const Kind* find_kind(std::string_view name) {
@@ -137,6 +138,7 @@ const Kind* find_kind(std::string_view name) {
 }  // namespace
 
 bool is_known(std::string_view kind, const Field& object) {
+  if (kind == Configuration::kKind) return true;  // It is refused if its group is wrong, and never skipped.
   // Other projects have kinds with these names too. Their groups have dots, as the API server demands.
   const std::string_view version = object["apiVersion"].view();
   const std::string_view group = version.substr(0, version.find('/'));
@@ -160,7 +162,7 @@ bool is_known(std::string_view kind, const Field& object) {
 
 std::optional<Object> decode(std::string_view kind, const Field& object, const Admission& admission, bool deleted) {
   const Kind* known = find_kind(kind);
-  if (!deleted && kind != "Pod") check_shape(kind, object);
+  if (!deleted && kind != "Pod" && kind != Configuration::kKind) check_shape(kind, object);
   if (known == nullptr || known->reader == nullptr) return std::nullopt;
   const Field metadata = object["metadata"];
   std::string name = name_in(metadata);
@@ -177,7 +179,7 @@ std::string describe(const BadField& fault, std::string_view kind, const Field& 
     parts[0] = fmt::format("{} {}{}", kind.empty() ? "object" : kind,
                            metadata["namespace"] ? namespace_in(metadata) + '/' : "", name_in(metadata));
   } catch (const BadField&) {
-    if (!kind.empty()) parts[0] += " with no readable name";
+    if (!kind.empty() && kind != Configuration::kKind) parts[0] += " with no readable name";
   }
   std::erase(parts, "");
   return fmt::to_string(fmt::join(parts, ": "));

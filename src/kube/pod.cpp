@@ -159,6 +159,8 @@ void check_limit(const Field& field, std::size_t count, std::size_t most, std::s
 
 }  // namespace
 
+bool allows_preemption(const Field& policy) { return policy.one_of({"", "PreemptLowerPriority", "Never"}) != 2; }
+
 Effect effect_in(const Field& effect) {
   return static_cast<Effect>(effect.one_of({"", "NoSchedule", "PreferNoSchedule", "NoExecute"}));
 }
@@ -190,8 +192,9 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
 
   read_metadata(object["metadata"], context, most, pod);
   const std::string class_name = spec["priorityClassName"].text();
-  const auto priority = spec["priority"] ? spec["priority"].count(0, INT32_MIN) : admission.priority(class_name);
-  pod.priority = priority.value_or(0);
+  const std::optional<Admission::Priority> known_class = admission.priority(class_name);
+  const Admission::Priority of_class = known_class.value_or(Admission::Priority());
+  pod.priority = spec["priority"].count(of_class.value, INT32_MIN);
   read_status(object["status"], pod);
 
   Demands demands = demands_in(spec, most);
@@ -210,7 +213,9 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
   read_volumes(spec["volumes"].at_most(most), pod);
   if (running) return pod;
 
-  pod.preempts = spec["preemptionPolicy"].one_of({"", "PreemptLowerPriority", "Never"}) != 2;
+  pod.plugins = admission.configuration.profile_of(spec);
+  const Field policy = spec["preemptionPolicy"];
+  pod.preempts = (policy ? allows_preemption(policy) : of_class.preempts) && pod.plugins->preempts;
   check_limit(spec, pod.other_requests->size(), kMaxResources, "resources besides CPU and memory");
   check_limit(spec, pod.ports->size(), kMaxHostPorts, "host ports");
   check_limit(affinity, pod.terms->size(), kMaxConstraints, "terms");
@@ -225,7 +230,8 @@ Pod pod_in(const Field& object, const PodContext& context, const Admission& admi
 
   if (pod.hold) return pod;
   try {
-    if (!priority) spec["priorityClassName"].fail(fmt::format("the input has no PriorityClass \"{}\"", class_name));
+    if (!known_class && !spec["priority"])
+      spec["priorityClassName"].fail(fmt::format("the input has no PriorityClass \"{}\"", class_name));
     validate_preferences(affinity["nodeAffinity"][kPreferred]);
     if (!context.stored) validate(object, pod, demands, admission);
   } catch (const BadField& fault) {

@@ -32,6 +32,7 @@ Pod stand_in_for(const Field& object, const std::string& name, const std::string
 // Its number is 0 if the port is not open on the host.
 Port host_port_in(const Field& port, bool host_network);
 Toleration toleration_in(const Field& toleration);
+bool allows_preemption(const Field& policy);
 Effect effect_in(const Field& effect);
 
 }  // namespace ecache::kube

@@ -17,9 +17,10 @@ constexpr std::string_view kShapes[][3] = {
     {"pod",
      "containers:container nodeName affinity:affinity tolerations:toleration nodeSelector volumes:volume priority "
      "topologySpreadConstraints:spread initContainers:container priorityClassName runtimeClassName hostNetwork "
-     "resources:resources overhead schedulingGates resourceClaims ephemeralContainers schedulingGroup workloadRef",
-     "dnsPolicy restartPolicy schedulerName securityContext serviceAccount serviceAccountName enableServiceLinks "
-     "terminationGracePeriodSeconds preemptionPolicy activeDeadlineSeconds automountServiceAccountToken dnsConfig "
+     "resources:resources overhead schedulingGates resourceClaims ephemeralContainers schedulingGroup workloadRef "
+     "schedulerName preemptionPolicy",
+     "dnsPolicy restartPolicy securityContext serviceAccount serviceAccountName enableServiceLinks "
+     "terminationGracePeriodSeconds activeDeadlineSeconds automountServiceAccountToken dnsConfig "
      "hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates subdomain "
      "setHostnameAsFQDN shareProcessNamespace evictionResponders defaultNetwork"},
     {"container", "name image resources:resources ports:port restartPolicy",
@@ -82,13 +83,36 @@ constexpr std::string_view kShapes[][3] = {
     {"CSIStorageCapacity",
      "apiVersion kind metadata:meta storageClassName nodeTopology:selector capacity maximumVolumeSize", ""},
 
-    {"PriorityClass", "apiVersion kind metadata:meta value globalDefault", "description preemptionPolicy"},
+    {"PriorityClass", "apiVersion kind metadata:meta value globalDefault preemptionPolicy", "description"},
+    {"PodDisruptionBudget", "apiVersion kind metadata:meta spec:budget status:budgetStatus", ""},
+    {"budget", "selector:selector minAvailable maxUnavailable unhealthyPodEvictionPolicy", "!"},
+    {"budgetStatus", "disruptionsAllowed disruptedPods expectedPods", "currentHealthy desiredHealthy"},
     {"RuntimeClass", "apiVersion kind metadata:meta overhead:overhead scheduling:scheduling", "handler"},
     {"overhead", "podFixed", "!"},
     {"scheduling", "nodeSelector tolerations:toleration", "!"},
     {"LimitRange", "apiVersion kind metadata:meta spec:limits", ""},
     {"limits", "limits:limit", "!"},
     {"limit", "type default defaultRequest max min maxLimitRequestRatio", "!"},
+
+    {"KubeSchedulerConfiguration",
+     "apiVersion kind metadata profiles:profile extenders percentageOfNodesToScore clientConnection leaderElection "
+     "parallelism podInitialBackoffSeconds podMaxBackoffSeconds enableProfiling enableContentionProfiling "
+     "delayCacheUntilActive",
+     "!"},
+    {"profile", "schedulerName plugins:points pluginConfig:pluginConfig percentageOfNodesToScore", "!"},
+    {"points",
+     "multiPoint:plugins preEnqueue:plugins queueSort:plugins preFilter:plugins filter:plugins postFilter:plugins "
+     "preScore:plugins score:plugins reserve:plugins permit:plugins preBind:plugins bind:plugins postBind:plugins",
+     "!"},
+    {"plugins", "enabled:weighted disabled:weighted", "!"},
+    {"weighted", "name weight", "!"},
+    {"pluginConfig", "name args", "!"},
+    {"arguments",
+     "apiVersion kind scoringStrategy:strategy resources:weighted ignoredResources ignoredResourceGroups addedAffinity "
+     "hardPodAffinityWeight ignorePreferredTermsOfExistingPods defaultingType defaultConstraints bindTimeoutSeconds "
+     "shape filterTimeout minCandidateNodesAbsolute minCandidateNodesPercentage",
+     "!"},
+    {"strategy", "type resources:weighted requestedToCapacityRatio", "!"},
 
     {"List", "apiVersion kind metadata items", ""},
     {"Object", "apiVersion kind metadata:meta spec status", ""},
@@ -99,7 +123,7 @@ constexpr std::string_view kShapes[][3] = {
 constexpr std::string_view kMisplaced =
     " affinity allocatable containers cpu hostNetwork hostPort initContainers labels limits memory namespace "
     "nodeAffinity nodeName nodeSelector parallelism persistentVolumeClaim podAffinity podAntiAffinity "
-    "priorityClassName "
+    "preemptionPolicy priorityClassName "
     "replicas requests resources runtimeClassName schedulingGates spec storageClassName taints tolerations "
     "topologySpreadConstraints unschedulable volumeBindingMode volumeClaimTemplates volumes ";
 

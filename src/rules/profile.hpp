@@ -1,4 +1,5 @@
-// kube-scheduler's default profile. To add a rule, write its file and list it here.
+// kube-scheduler's rules. To add one, write its file and list it here. plugins.cpp says which a configuration turns
+// off.
 #pragma once
 
 #include "core/preemption.hpp"
@@ -24,6 +25,7 @@
 #include "rules/scores/balanced.hpp"
 #include "rules/scores/images.hpp"
 #include "rules/scores/least.hpp"
+#include "rules/scores/most.hpp"
 #include "rules/scores/node_affinity.hpp"
 #include "rules/scores/pod_affinity.hpp"
 #include "rules/scores/spread.hpp"
@@ -39,13 +41,15 @@ struct Profile {
   using Filters = List<Hold, PinnedToNone, UsableClaims, Pinned, Cordon, Tolerance, NodeSelector, HostPorts, Resources,
                        OtherResources, Exclusive, DriverInstalled, AttachLimits, Binding, VolumeZone, Spread, Affinity,
                        AntiAffinity, Repelled, Avoided>;
-  using Scores = List<LeastAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes, PreferredPods, EvenSpread>;
+  using Scores = List<LeastAllocated, MostAllocated, Balanced, ImageLocality, FewestTaints, PreferredNodes,
+                      PreferredPods, EvenSpread>;
 
   using Preemption = DefaultPreemption;
-  static constexpr std::array kOptional{"Reservation", "Preemption", "nominate"};
+  static constexpr std::array kOptional{"Reservation", "Preemption", "nominate", "weights"};
 
   static constexpr auto& move = move_pod;
   static constexpr auto& nominate = count_nominee;
+  static const std::vector<int>& weights(const Pod& pod) { return pod.plugins->weights; }
 
   // A pod is assumed together with its volumes.
   using Reservation = std::vector<Choice>;

@@ -12,31 +12,38 @@
 namespace ecache::kube {
 namespace {
 
-// Refuses a line that cannot be the first of an event, of a list of them or of a YAML stream, with or without a byte
+// Refuses a line that cannot be the first of an event, a configuration, a list or a YAML stream, with or without a byte
 // order mark. A warning would pass for YAML, and so be reported only when the input ends.
 void check_beginning(std::string_view line) {
   if (contains(std::string_view("{[-#%.&\"'\xEF\xFE\xFF"), line[0])) return;
-  if (line.starts_with("type") || line.starts_with("object")) return;
+  for (const char* key : {"type", "object", "apiVersion", "kind", "profiles", "clientConnection", "leaderElection"}) {
+    if (line.starts_with(key)) return;
+  }
   throw InputError(json_string(line.substr(0, 80)) + " begins no watch event; see kubectl's --output-watch-events");
 }
 
 }  // namespace
 
-EventDecoder::EventDecoder() : admission_(std::make_unique<Admission>()) {}
+EventDecoder::EventDecoder(const Configuration& configuration, bool budgets)
+    : admission_(std::make_unique<Admission>()), budgets_(budgets) {
+  admission_->configuration = configuration;
+}
+
 EventDecoder::~EventDecoder() = default;
 
 std::optional<Event> EventDecoder::decode(const Field& event) {
   Field object = event;
   std::string_view kind;
   try {
-    if (!event["type"] && event["kind"])
+    const bool bare = !event["type"] && event["kind"];
+    if (bare && event["kind"].view() != Configuration::kKind)
       event.fail("is an object, not a watch event; see kubectl's --output-watch-events");
-    const int type = event["type"].one_of({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
+    const int type = bare ? 0 : event["type"].one_of({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
     if (type == 3) return std::nullopt;
-    object = event["object"].required();
+    if (!bare) object = event["object"].required();
     object = object.typed(!is_stored(object));
     kind = object["kind"].required().view();
-    if (!is_known(kind, object)) return std::nullopt;
+    if (!is_known(kind, object) || (!budgets_ && kind == "PodDisruptionBudget")) return std::nullopt;
     admission_->note(kind, object, type == 2);
     std::optional<Object> decoded = kube::decode(kind, object, *admission_, type == 2);
     return decoded ? std::optional(Event{type == 0, *std::move(decoded)}) : std::nullopt;
@@ -47,8 +54,7 @@ std::optional<Event> EventDecoder::decode(const Field& event) {
 
 std::optional<Event> EventDecoder::decode(std::string json) { return decode(Field(parse(std::move(json))->root())); }
 
-void read_events(const std::string& path, const std::function<void(const Event&)>& visit) {
-  EventDecoder decoder;
+void read_events(const std::string& path, const std::function<void(const Event&)>& visit, EventDecoder decoder) {
   std::size_t number = 1;
   const std::function<void(const Field&)> take = [&](const Field& value) {
     if (value.is_list()) value.each(take);

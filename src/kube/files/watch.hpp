@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "kube/configuration.hpp"
 #include "kube/object.hpp"
 
 namespace ecache::kube {
@@ -21,7 +22,8 @@ struct Event {
 // Decodes events in order, and remembers what admission needs of them. For one thread at a time.
 class EventDecoder {
  public:
-  EventDecoder();
+  // Only preemption needs `budgets`. Without it they are passed over, so that a faulty one stops nothing.
+  explicit EventDecoder(const Configuration& configuration = {}, bool budgets = true);
   ~EventDecoder();
   EventDecoder(const EventDecoder&) = delete;
   EventDecoder& operator=(const EventDecoder&) = delete;
@@ -32,10 +34,12 @@ class EventDecoder {
 
  private:
   std::unique_ptr<Admission> admission_;
+  bool budgets_;
 };
 
 // Calls `visit` with each event of a file, or of "-". JSON events are passed on as their last line arrives, so the
 // other end of a pipe may wait for the answer. Throws InputError.
-void read_events(const std::string& path, const std::function<void(const Event&)>& visit);
+void read_events(const std::string& path, const std::function<void(const Event&)>& visit,
+                 EventDecoder decoder = EventDecoder());
 
 }  // namespace ecache::kube

@@ -66,7 +66,9 @@ void Admission::note(std::string_view kind, const Field& object, bool deleted) {
     if (wanted && !deleted) by_name.emplace(name, read());
   };
   if (kind == "PriorityClass") {
-    const auto value = [&] { return object["value"].count(0, INT32_MIN); };
+    const auto value = [&] {
+      return Priority{object["value"].count(0, INT32_MIN), allows_preemption(object["preemptionPolicy"])};
+    };
     keep(priorities, true, value);
     keep(default_priorities, object["globalDefault"].flag(), value);
   } else if (kind == "RuntimeClass") {
@@ -85,14 +87,16 @@ void Admission::note(std::string_view kind, const Field& object, bool deleted) {
   } else if (kind == "StorageClass") {
     keep(default_storage_classes, is_default_class(object["metadata"]["annotations"]),
          [&] { return created_in(object["metadata"]); });
+  } else if (kind == Configuration::kKind && !configuration.overrides) {
+    configuration = deleted ? Configuration() : configuration_in(object);
   }
 }
 
-std::optional<std::int32_t> Admission::priority(std::string_view class_name) const {
+std::optional<Admission::Priority> Admission::priority(std::string_view class_name) const {
   if (class_name.empty()) {
     const auto lowest =
         std::ranges::min_element(default_priorities, {}, [](const auto& entry) { return entry.second; });
-    return lowest == default_priorities.end() ? 0 : lowest->second;
+    return lowest == default_priorities.end() ? Priority() : lowest->second;
   }
   const auto found = priorities.find(class_name);
   return found == priorities.end() ? std::nullopt : std::optional(found->second);

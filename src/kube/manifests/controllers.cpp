@@ -21,23 +21,6 @@ int replicas_of(const Workload& workload) {
   return workload.spec()["replicas"].count(present, 0, kMaxReplicas);
 }
 
-bool has_condition(const Field& object, std::string_view type) {
-  bool found = false;
-  object["status"]["conditions"].each([&](const Field& condition) {
-    found = found || (condition["type"].view() == type && condition["status"].text() == "True");
-  });
-  return found;
-}
-
-// A number of pods, or a percentage of them.
-std::int64_t share_of(std::int64_t pods, const Field& field, std::string_view fallback, bool round_up) {
-  const std::string text = field ? field.text() : std::string(fallback);
-  const bool percent = text.ends_with('%');
-  const auto number = whole_number(text.substr(0, text.size() - (percent ? 1 : 0)));
-  if (!number || *number < 0 || *number > INT32_MAX) field.fail("must be a number of pods, or a percentage like 25%");
-  return percent ? (*number * pods + (round_up ? 99 : 0)) / 100 : *number;
-}
-
 // A ReplicaSet deletes the pods that are not ready first, and then goes by their deletion cost.
 std::int64_t worth_of(const Field& pod) {
   const Field cost = pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
@@ -303,6 +286,22 @@ class Controller {
 };
 
 }  // namespace
+
+bool has_condition(const Field& object, std::string_view type, std::string_view status) {
+  bool found = false;
+  object["status"]["conditions"].each([&](const Field& condition) {
+    found = found || (condition["type"].view() == type && condition["status"].text() == status);
+  });
+  return found;
+}
+
+std::int64_t share_of(std::int64_t pods, const Field& field, std::string_view fallback, bool round_up) {
+  const std::string text = field ? field.text() : std::string(fallback);
+  const bool percent = text.ends_with('%');
+  const auto number = whole_number(text.substr(0, text.size() - (percent ? 1 : 0)));
+  if (!number || *number < 0 || *number > INT32_MAX) field.fail("must be a number of pods, or a percentage like 25%");
+  return percent ? (*number * pods + (round_up ? 99 : 0)) / 100 : *number;
+}
 
 std::size_t most_pods(const Workload& workload, std::size_t nodes) {
   if (workload.wanted->kind == "DaemonSet") return nodes;

@@ -13,4 +13,8 @@ std::size_t most_pods(const Workload& workload, std::size_t nodes);
 // BadField.
 Rollout::Plan plan_rollout(const Workload& workload, Cluster& cluster);
 
+bool has_condition(const Field& object, std::string_view type, std::string_view status = "True");
+// Of a field that is a number of pods, or a percentage of them.
+std::int64_t share_of(std::int64_t pods, const Field& field, std::string_view fallback, bool round_up);
+
 }  // namespace ecache::kube

@@ -5,11 +5,13 @@
 #include <span>
 #include <unordered_set>
 
+#include "kube/manifests/budgets.hpp"
 #include "kube/manifests/claims.hpp"
 #include "kube/manifests/controllers.hpp"
 #include "kube/manifests/pod_maker.hpp"
 #include "kube/manifests/skipped.hpp"
 #include "kube/shape.hpp"
+#include "kube/text.hpp"
 
 namespace ecache::kube {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 // Of two copies of a class or a LimitRange, the one that is not stored is an edit, and wins.
 void prepare_admission(const std::vector<const Item*>& items, Admission& admission) {
   std::map<std::string, const Item*> winners;
+  const Item* configured_by = nullptr;
   for (const Item* item : items) {
     within(*item, [&] {
       if (contains(Admission::kKinds, item->kind)) {
@@ -31,23 +34,34 @@ void prepare_admission(const std::vector<const Item*>& items, Admission& admissi
         if (item->stored == winner->stored && one != other) fail_as_duplicate(*item, *winner);
         winner = item;
       }
+      if (item->kind == Configuration::kKind && !admission.configuration.overrides) {
+        const bool differs = configuration_in(item->object) != admission.configuration;
+        if (differs && configured_by != nullptr) fail_as_duplicate(*item, *configured_by);
+        configured_by = item;
+      }
       admission.note(item->kind, item->object, false);
     });
   }
 }
 
-// Returns the workloads and their revisions, which the cluster does not hold.
-std::vector<const Item*> read_objects(const Files& files, Cluster& cluster, Skipped& skipped) {
+// What is read only once the cluster has its pods.
+struct Deferred {
+  std::vector<const Item*> workloads;  // With their revisions.
+  std::vector<const Item*> budgets;
+};
+
+Deferred read_objects(const Files& files, Cluster& cluster, Skipped& skipped) {
   std::vector<const Item*> known;
-  std::vector<const Item*> workloads;
+  Deferred deferred;
   for (const Item& item : files.items) {
     within(item, [&] {
       if (is_known(item.kind, item.object)) {
-        known.push_back(&item);
-        if (contains(kWorkloadKinds, item.kind) || item.kind == "ControllerRevision") workloads.push_back(&item);
+        (item.kind == "PodDisruptionBudget" ? deferred.budgets : known).push_back(&item);
+        if (contains(kWorkloadKinds, item.kind) || item.kind == "ControllerRevision")
+          deferred.workloads.push_back(&item);
       } else if (is_custom_workload(item)) {
         if (!item.stored) check_shape("Pod", item.object["spec"]["template"]);
-        workloads.push_back(&item);
+        deferred.workloads.push_back(&item);
       } else {
         skipped.add(item);
       }
@@ -57,7 +71,7 @@ std::vector<const Item*> read_objects(const Files& files, Cluster& cluster, Skip
   // What has a name of its own comes first, so that a made-up name never takes it.
   std::ranges::stable_partition(known, &Item::named);
   for (const Item* item : known) within(*item, [&] { cluster.read(*item); });
-  return workloads;
+  return deferred;
 }
 
 // In a dump, a pod with a node but no uid and no phase is about to be created. Beside nodes that are typed too, it
@@ -134,11 +148,12 @@ std::string note_about(std::span<const std::string> names, const std::string& wh
 
 }  // namespace
 
-Input load(const std::vector<std::string>& paths) {
+Input load(const std::vector<std::string>& paths, const Configuration& configuration) {
   const Files files = read_files(paths);
   Cluster cluster(files.items.size());
+  cluster.admission.configuration = configuration;
   Skipped skipped;
-  const std::vector<const Item*> workloads = read_objects(files, cluster, skipped);
+  const Deferred deferred = read_objects(files, cluster, skipped);
 
   std::size_t nodes = 0;
   bool dump = false;
@@ -150,7 +165,14 @@ Input load(const std::vector<std::string>& paths) {
   Input input;
   input.bytes = files.bytes;
   input.notes.push_back(take_pods(cluster, nodes, dump));
-  start_rollouts(find_workloads(workloads, cluster), nodes, cluster, input);
+  if (cluster.admission.configuration.samples)
+    input.notes.emplace_back("every node is scored, whatever percentageOfNodesToScore says");
+  try {
+    add_budgets(deferred.budgets, cluster);
+  } catch (const InputError& fault) {
+    input.budget_fault = fault.what();
+  }
+  start_rollouts(find_workloads(deferred.workloads, cluster), nodes, cluster, input);
   bind_new_claims(cluster);
   add_namespaces(cluster, files);
   for (const auto& [why, names] : cluster.untried) input.notes.push_back(note_about(names, why));

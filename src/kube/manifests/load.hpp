@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kube/configuration.hpp"
 #include "kube/manifests/rollout.hpp"
 
 namespace ecache::kube {
@@ -16,10 +17,11 @@ struct Input {
   std::list<Rollout> rollouts;                // Those that have more to take.
   std::map<std::string, PodPtr> self_placed;  // Pods that name their node, each to replace the stand-in of its name.
   std::vector<std::string> notes;             // For the user: what was read, and what was not examined.
+  std::string budget_fault;                   // What is wrong with the disruption budgets. Only preemption needs them.
   std::size_t bytes = 0;
 };
 
 // Throws InputError.
-Input load(const std::vector<std::string>& paths);
+Input load(const std::vector<std::string>& paths, const Configuration& configuration = {});
 
 }  // namespace ecache::kube

@@ -124,7 +124,10 @@ PodPtr ask_kubelet(const PodPtr& pod, Cluster& cluster) {
   asking.constraints = {};
   asking.claims = {};
   asking.ephemeral = {};
-  asking.priority = INT32_MAX;  // It is there before any scheduler has acted.
+  // It is there before any scheduler has acted, and no scheduler makes room for it or chooses its rules.
+  asking.priority = INT32_MAX;
+  asking.preempts = false;
+  asking.plugins = {};
 
   std::vector<NodeTerm> terms = pod->nodes ? *pod->nodes : std::vector<NodeTerm>(1);
   for (NodeTerm& term : terms) {

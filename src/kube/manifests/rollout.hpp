@@ -35,8 +35,6 @@ class Rollout {
   };
 
   explicit Rollout(Plan plan);
-  Rollout(const Rollout&) = delete;
-  Rollout& operator=(const Rollout&) = delete;
 
   // The pods that it creates and deletes next. None, if it must wait for a placement or has finished.
   std::vector<Object> step();

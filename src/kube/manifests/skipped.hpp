@@ -12,7 +12,6 @@ namespace ecache::kube {
 
 class Skipped {
  public:
-  // Throws BadField for one that would change an answer: a scheduler's configuration that is not the default.
   void add(const Item& item);
   void add_notes(std::size_t files, std::vector<std::string>& notes) const;
 

@@ -158,11 +158,17 @@ void validate_range(const std::string& name, const Admission::Range& range, cons
 }
 
 // A pod that brings its own priority can do without a class that the input lacks.
-void validate_priority(const Field& spec, const Pod& pod, const Admission& admission) {
+void validate_priority(const Field& spec, const Admission& admission) {
   const std::string name = spec["priorityClassName"].text();
   if (name.empty() && admission.priorities == kEmpty<Admission>.priorities) return;  // It may lack the default one.
-  const std::int32_t priority = admission.priority(name).value_or(pod.priority);
-  require(pod.priority == priority, spec["priority"], "must be {}, as its class says, or be left out", priority);
+  const std::optional<Admission::Priority> of_class = admission.priority(name);
+  if (!of_class) return;
+  constexpr const char* kWhy = "must be {}, as its class says, or be left out";
+  const Field value = spec["priority"];
+  const Field policy = spec["preemptionPolicy"];
+  require(value.count(of_class->value, INT32_MIN) == of_class->value, value, kWhy, of_class->value);
+  require(!policy || allows_preemption(policy) == of_class->preempts, policy, kWhy,
+          of_class->preempts ? "PreemptLowerPriority" : "Never");
 }
 
 // So can one that brings its own overhead.
@@ -184,7 +190,7 @@ void validate(const Field& object, const Pod& pod, const Demands& demands, const
   const Field& spec = demands.pod_level.owner;
   spec.each_entry([&](std::string_view name, const Field& field) {
     if (name == "containers") validate_containers(field, spec);
-    if (name == "priority") validate_priority(spec, pod, admission);
+    if (name == "priority" || name == "preemptionPolicy") validate_priority(spec, admission);
     if (name == "runtimeClassName") validate_runtime(spec, admission);
     if (name == "nodeSelector") validate_labels(field);
     if (name == "tolerations") field.each(validate_toleration);

@@ -24,7 +24,7 @@ struct UsableClaims : WholePod {
       if (!claim.exists && ephemeral) {
         fault(1, "waiting for ephemeral volume controller to create the " + about());
       } else if (!claim.exists) {
-        fault(0, about() + " not found");
+        fault(pod.plugins->seeks_claims ? 0 : 1, about() + " not found");
       } else if (claim.lost) {
         fault(1, fmt::format("{} bound to non-existent persistentvolume \"{}\"", about(), *claim.volume));
       } else if (claim.terminating) {
@@ -33,7 +33,7 @@ struct UsableClaims : WholePod {
         fault(1, fmt::format("PVC {} was not created for pod {} (pod is not owner)", *name, pod.name));
       } else if (claim.bound) {
         // Binding reports the missing volume of an ephemeral claim, node by node.
-        if (!ephemeral && !cluster.get<Volumes>(claim.volume))
+        if (!ephemeral && pod.plugins->seeks_volumes && !cluster.get<Volumes>(claim.volume))
           fault(3, fmt::format("persistentvolume \"{}\" not found", *claim.volume));
       } else if (claim.volume || !cluster.get<StorageClasses>(claim.need.storage_class).waits) {
         fault(2, "pod has unbound immediate PersistentVolumeClaims");

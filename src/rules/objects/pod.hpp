@@ -7,6 +7,7 @@
 
 #include "core/api.hpp"
 #include "rules/objects/node.hpp"
+#include "rules/objects/plugins.hpp"
 #include "rules/objects/term.hpp"
 
 namespace ecache::kube {
@@ -75,7 +76,8 @@ struct Pod : PodBase {
   Interned<LabelSet> labels;
   Symbol owner;  // Its controller, as "Kind/namespace/name".
   bool terminating = false;
-  Symbol hold;  // Why it may not be placed at all, if it may not.
+  Symbol hold;                // Why it may not be placed at all, if it may not.
+  Interned<Plugins> plugins;  // Its profile.
   bool preempts = true;
   bool preempted = false;            // It is terminating, because a scheduler has evicted it.
   std::int64_t started = INT64_MAX;  // One that has not is the newest.

@@ -7,6 +7,20 @@
 
 namespace ecache::kube {
 
+using AllocationView = View<RealCapacity, PaddedUsage>;
+
+// The mean of `part`, as a percentage of the capacity, over whichever of CPU and memory the node has.
+int mean_percentage(const auto& part, const Compute& padded_request, AllocationView node) {
+  const auto percentage = [&](double wanted, double capacity, double usage) {
+    return static_cast<int>(100 * part(wanted, capacity, usage) / std::max(capacity, 1.0));
+  };
+  const RealCompute request = as_real(padded_request);
+  const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<PaddedUsage>();
+  const int cpu = percentage(request.cpu, capacity.cpu, usage.cpu);
+  const int memory = percentage(request.memory, capacity.memory, usage.memory);
+  return std::min(capacity.cpu, capacity.memory) > 0 ? (cpu + memory) / 2 : cpu + memory;
+}
+
 struct LeastAllocated {
   static constexpr auto kName = "NodeResourcesFit";
   static constexpr int kWeight = 1;
@@ -14,14 +28,11 @@ struct LeastAllocated {
 
   static std::optional<Key> key(const Pod& pod) { return pod.padded; }
 
-  static std::uint8_t score(const Key& key, View<RealCapacity, PaddedUsage> node) {
+  static std::uint8_t score(const Key& key, AllocationView node) {
     const auto free = [](double wanted, double capacity, double usage) {
-      return static_cast<int>(100 * std::max(capacity - usage - wanted, 0.0) / std::max(capacity, 1.0));
+      return std::max(capacity - usage - wanted, 0.0);
     };
-    const RealCompute request = as_real(key);
-    const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<PaddedUsage>();
-    const int sum = free(request.cpu, capacity.cpu, usage.cpu) + free(request.memory, capacity.memory, usage.memory);
-    return std::min(capacity.cpu, capacity.memory) > 0 ? sum / 2 : sum;
+    return mean_percentage(free, key, node);
   }
 };
 
