@@ -17,7 +17,8 @@ TEST(Output, OfScheduleAsATable) {
             "POD        NODE\n"
             "default/p  a\n"
             "default/q  (pending) 0/2 nodes are available: 2 Insufficient cpu.\n\n"
-            "Placed 1 of 2 pods in 1 class. Work saved: 1 pod (50%) can reuse an equal pod's answers.\n");
+            "Placed 1 of 2 pods in 1 class. Work saved: 1 pod (50%) can reuse an equal pod's answers.\n"
+            "--preempt would place 0 of 1 pending pod.\n");
   EXPECT_EQ(result.err,
             "ecache: read nodes: 2, running pods: 1, pending pods: 2, pods on absent nodes: 1\n"
             "ecache: not examined, but may make or limit pods: ResourceQuota q, CronJob c\n"

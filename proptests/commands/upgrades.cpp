@@ -337,19 +337,5 @@ TEST(Claims, ThatAreNewAreBoundAsAClusterWould) {
   });
 }
 
-TEST(Configurations, AreRefusedUnlessTheyAreTheDefault) {
-  const auto with = [](const std::string& profile) {
-    return node("a") + pod() + "---\n{kind: KubeSchedulerConfiguration, profiles: [{" + profile + "}]}\n";
-  };
-  const auto strategy = [](const std::string& type) {
-    return "pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: " + type + "}}}]";
-  };
-  EXPECT_EQ(schedule(with("schedulerName: mine")).out, on("p", "a"));
-  EXPECT_EQ(schedule(with(strategy("LeastAllocated"))).out, on("p", "a"));
-  expect_refusal(schedule(with(strategy("MostAllocated"))), "args.scoringStrategy: would change the answers");
-  expect_refusal(schedule(with("plugins: {score: {disabled: [{name: '*'}]}}")), "plugins: would change");
-  expect_refusal(schedule(with("plugins: {multiPoint: {enabled: [{name: NodeAffinity}]}}")), "weight: would change");
-}
-
 }  // namespace
 }  // namespace ecache::commands

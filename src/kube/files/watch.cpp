@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <utility>
 
@@ -16,9 +17,10 @@ namespace {
 // order mark. A warning would pass for YAML, and so be reported only when the input ends.
 void check_beginning(std::string_view line) {
   if (contains(std::string_view("{[-#%.&\"'\xEF\xFE\xFF"), line[0])) return;
-  for (const char* key : {"type", "object", "apiVersion", "kind", "profiles", "clientConnection", "leaderElection"}) {
+  for (const char* key : {"type", "object", "profiles", "clientConnection", "leaderElection"}) {
     if (line.starts_with(key)) return;
   }
+  if (boost::icontains(line, "kubescheduler")) return;  // Its apiVersion or kind.
   throw InputError(json_string(line.substr(0, 80)) + " begins no watch event; see kubectl's --output-watch-events");
 }
 
