@@ -47,11 +47,21 @@ TEST(Preempt, ListsVictimsByName) {
 TEST(Preempt, EvictsEachVictimOnceOnManyWorkers) {
   const std::string input = repeat(40, node("n#") + runs("low#", "n#", 0, "2") + waits("nominee#", 1, "1", "n#")) +
                             repeat(40, waits("high#", 9, "2"));
-  const Result result = shell(
-      "ecache schedule --preempt --workers 4 -o json in >out; grep -o 'low[0-9]*' out | "
-      "sort -u | wc -l; grep -c victims out; grep -c 'nominee.*null' out",
-      {{"in", input}});
-  EXPECT_EQ(result.out, "40\n40\n40\n");
+  // A nominee may be placed while another worker has the high pods, and be evicted in turn.
+  const std::string out = run("schedule --preempt --workers 4 -o json", input).out;
+  const auto times = [&](const std::string& part) {
+    int count = 0;
+    for (std::size_t at = out.find(part); at != std::string::npos; at = out.find(part, at + 1)) ++count;
+    return count;
+  };
+  for (int i = 0; i < 40; ++i) {
+    EXPECT_EQ(times(fmt::format(R"("default/low{}")", i)), 1) << out;
+    EXPECT_EQ(times(fmt::format(R"({{"pod":"default/high{}","node":"n)", i)), 1) << out;
+    EXPECT_EQ(times(fmt::format(R"({{"pod":"default/nominee{}")", i)), 1) << out;
+    // It is either pending, or placed and then a victim.
+    const int pending = times(fmt::format(R"("default/nominee{}","node":null)", i));
+    EXPECT_EQ(times(fmt::format(R"("default/nominee{}")", i)), 2 - pending) << out;
+  }
 }
 
 TEST(Preempt, IsOfferedAtTheEndOfTheTable) {

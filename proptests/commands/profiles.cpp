@@ -178,6 +178,7 @@ TEST(Profiles, AreRefusedByTheNameOfAnyOtherSetting) {
       {fit("scoringStrategy: {type: mostAllocated}"), "is not one of LeastAllocated, MostAllocated"},
       {fit("scoringStrategy: {resources: [{name: cpu}]}"), "scoringStrategy.resources: any but cpu and memory"},
       {fit("scoringStrategy: {resources: [{name: cpu, weight: 2}, {name: memory}]}"), "any but cpu and memory"},
+      {with_arguments("NodeResources", "scoringStrategy: {}"), "name: must be NodeResourcesFit"},
       {fit("type: MostAllocated"), "args.type: is not one of"},
       {with_arguments("InterPodAffinity", "hardPodAffinityWeight: 0"), "hardPodAffinityWeight: would change"},
       {with_arguments("PodTopologySpread", "defaultingType: List"), "defaultingType: would change"},

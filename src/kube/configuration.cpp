@@ -202,6 +202,9 @@ bool read_arguments(const Field& plugin_config, const Running& running) {
   std::set<const Plugin*> seen;
   plugin_config.each([&](const Field& entry) {
     const Plugin* plugin = plugin_named(entry["name"]);
+    // kube-scheduler would pass over this slip, and spread the pods that the user meant to pack.
+    if (plugin == nullptr && entry["args"]["scoringStrategy"])
+      entry["name"].fail("must be NodeResourcesFit, for a scoringStrategy");
     if (plugin == nullptr || !running.runs(plugin->name)) return;
     if (!seen.insert(plugin).second) entry["name"].fail(fmt::format("{} is listed twice", plugin->name));
     check_shape("arguments", entry["args"]);
