@@ -24,6 +24,7 @@ struct Plugin {
   std::string_view name, points;
   int weight = 1;
 
+  // No point's name is a part of another's, thanks to the capital in preFilter.
   bool has(std::string_view point) const { return points.find(point) != std::string_view::npos; }
 };
 using PluginList = std::vector<Plugin>;
