@@ -9,6 +9,7 @@
 #include "kube/api/binder.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/api/log.hpp"
+#include "kube/api/preemptor.hpp"
 #include "kube/api/reflector.hpp"
 #include "kube/api/reporter.hpp"
 #include "kube/api/workers.hpp"
@@ -34,8 +35,10 @@ constexpr std::array kResources{
     Resource{"VolumeAttachment", "/apis/storage.k8s.io/v1/volumeattachments"},
     Resource{"CSIStorageCapacity", "/apis/storage.k8s.io/v1/csistoragecapacities"},
 };
+constexpr Resource kBudgets{"PodDisruptionBudget", "/apis/policy/v1/poddisruptionbudgets"};
 
 constexpr std::size_t kBindingPlaces = 16;
+constexpr std::size_t kPreemptionPlaces = 8;
 constexpr std::size_t kMaxAvoided = 256;  // Every attempt compares each of them with each node.
 constexpr auto kPlacementLife = 5s;       // An older placement gets a second look before it is bound.
 constexpr auto kBeat = 200ms;
@@ -44,16 +47,23 @@ constexpr auto kReviewGapPerPod = 250us;
 // One of our pods that the server shows without a node.
 struct Unbound {
   PodPtr pod;
-  std::string nominated;        // Its status.nominatedNodeName.
+  std::string promised;         // The node that it preempts on, until the back-off that follows is over.
   std::string kept_on;          // The node where we, and not a worker's commit, have it counted.
   std::vector<Symbol> avoided;  // The nodes that have turned it down.
   Tick withdrawn = 0;           // A placement from before this write is void.
   bool backs_off = false;
   Backoff backoff;
   std::shared_ptr<Binder> binder;  // Once it is placed.
+  std::shared_ptr<Preemptor> preemptor;
   ReportPtr report = std::make_shared<Report>();
 
-  bool wants_node() const { return !binder && !backs_off; }
+  bool wants_node() const { return !binder && !preemptor && !backs_off; }
+
+  // The server may not show yet what we have decided.
+  std::string nominated() const {
+    if (!promised.empty()) return promised;
+    return report->outbid ? "" : pod->nominated;
+  }
 };
 
 class Adapter {
@@ -61,10 +71,13 @@ class Adapter {
   Adapter(const Endpoint& endpoint, const Settings& settings)
       : client_(endpoint),
         scheduler_(settings.scheduler),
+        admission_(settings.admission),
+        engine_({.preempt = settings.preempt ? Preempt::kNominate : Preempt::kNever}),
         workers_(engine_, settings.workers, [this] { client_.wake(); }) {
     if (settings.leader_elect) lease_.emplace(client_, settings.lease_namespace, scheduler_);
-    for (const Resource& resource : kResources)
-      reflectors_.emplace_back(client_, resource, std::bind_front(&Adapter::changed, this));
+    const auto on_change = std::bind_front(&Adapter::changed, this);
+    for (const Resource& resource : kResources) reflectors_.emplace_back(client_, resource, on_change);
+    if (settings.preempt) reflectors_.emplace_back(client_, kBudgets, on_change);
   }
 
   void run(int stop) {
@@ -76,7 +89,7 @@ class Adapter {
  private:
   // Every placement and every write starts here, so none does on a stale view or without the Lease.
   void act() {
-    for (const Engine::Result& result : workers_.take_placements()) placed(result);
+    for (const Engine::Result& result : workers_.take_results()) decided(result);
     const bool current = std::ranges::all_of(reflectors_, &Reflector::current);
     if (current && !was_current_) log("every list is complete; scheduling for " + scheduler_);
     was_current_ = current;
@@ -86,6 +99,7 @@ class Adapter {
     }
     if (Clock::now() >= next_beat_) beat();
     bindings_.dispatch();
+    preemptions_.dispatch();
     reporter_.dispatch();
     // Workers wait while bindings are backed up, so that their decisions do not grow old in a queue.
     if (bindings_.backlog(false) >= kBindingPlaces) return workers_.pause();
@@ -93,7 +107,6 @@ class Adapter {
   }
 
   void changed(std::string_view kind, const Object& gone, const Field* json) {
-    cluster_changed_ = true;
     if (kind == "Pod") return pod_changed(gone, json);
     const Object object = json != nullptr ? read(kind, gone, *json) : gone;
     inventory_.note(object, json != nullptr ? (*json)["metadata"]["resourceVersion"].text() : "");
@@ -103,7 +116,7 @@ class Adapter {
   // A pod or node that cannot be read gets a stand-in that errs on the safe side. Any other object stays as it was.
   Object read(std::string_view kind, const Object& gone, const Field& json) {
     try {
-      return decode(kind, json, kEmpty<Admission>).value();
+      return decode(kind, json, admission_).value();
     } catch (const BadField& fault) {
       if (kind != "Pod" && kind != "Node") throw;
       const std::string why = "cannot read " + describe(fault, kind, json);
@@ -125,34 +138,35 @@ class Adapter {
 
     const Object object = read("Pod", gone, *json);
     if (!object.pending()) return not_ours_to_place(object);
-    if (ours) return ours_to_place(std::get<PodPtr>(object.value), nominated, *json);
+    Pod pod = *object.pod();
+    pod.nominated = nominated;  // A stand-in has none.
+    if (ours) return ours_to_place(std::make_shared<const Pod>(std::move(pod)), *json);
     // Its scheduler has evicted pods to make room for it. Were we to take that room, it would evict more.
-    Pod nominee = *object.pod();
-    nominee.node = nominated;
-    unbound_.erase(object.name);
-    engine_.apply({object.name, std::make_shared<const Pod>(std::move(nominee))});
+    pod.hold = symbol("it is another scheduler's");
+    not_ours_to_place({object.name, std::make_shared<const Pod>(std::move(pod))});
   }
 
   void not_ours_to_place(const Object& object) {
     const Pod* pod = object.pod();
     if (const Unbound* was = pod != nullptr ? find(*pod) : nullptr) {
       log(fmt::format("{} is bound to {}", pod->name, pod->node));
-      if (was->binder && was->binder->node() == pod->node) reporter_.scheduled(*was->report, pod->node);
+      if (was->binder && was->binder->node() == pod->node)
+        reporter_.announce(*pod, "Scheduled", fmt::format("Successfully assigned {} to {}", pod->name, pod->node));
     }
+    inventory_.bound_pods.erase(object.name);
+    if (pod != nullptr && !object.pending()) inventory_.bound_pods[object.name] = std::get<PodPtr>(object.value);
     unbound_.erase(object.name);
     engine_.apply(object);
   }
 
-  void ours_to_place(const PodPtr& pod, const std::string& nominated, const Field& json) {
+  void ours_to_place(const PodPtr& pod, const Field& json) {
+    inventory_.bound_pods.erase(pod->name);
     if (find(*pod) == nullptr) unbound_.erase(pod->name);  // Whatever had its name.
     Unbound& unbound = unbound_[pod->name];
     unbound.pod = pod;
-    unbound.nominated = nominated;
     unbound.report->name = pod->name;
     unbound.report->uid = pod->uid;
     unbound.report->note(json);
-    if (!nominated.empty()) followed_.insert(pod->name);
-    if (unbound.wants_node()) unbound.kept_on = nominated;
     put(unbound);
   }
 
@@ -163,38 +177,44 @@ class Adapter {
 
   // Gives the engine the pod, with what we know besides what the server says.
   void put(Unbound& unbound) {
-    if (unbound.backs_off) return withdraw(unbound);
     Pod pod = *unbound.pod;
     pod.node = unbound.kept_on;
+    pod.nominated = unbound.nominated();
     pod.avoided = Interned(unbound.avoided);
-    if (!unbound.nominated.empty()) pod.priority = INT32_MAX;  // It is first in line for the room that was kept for it.
+    // The nodes that it keeps off have room. Were it to preempt, a pod that cannot be bound would empty one after
+    // another.
+    if (!unbound.avoided.empty()) pod.preempts = false;
+    // A pod on hold is never placed, but keeps the room that it is nominated to.
+    if (unbound.backs_off || unbound.preemptor) pod.hold = symbol("it is not its turn");
     const Tick tick = engine_.apply({unbound.pod->name, std::make_shared<const Pod>(std::move(pod))});
     if (!unbound.kept_on.empty()) unbound.withdrawn = tick;
   }
 
-  // Like Engine::forget, it frees the pod's room and volumes. It also keeps the pod out of the queue.
-  void withdraw(Unbound& unbound) { unbound.withdrawn = engine_.apply({unbound.pod->name, PodPtr()}); }
-
-  // Where the pod would fit if it gave up its room. The workers stay paused, so the caller can put it back unharmed.
-  Verdict look_again(Unbound& unbound) {
-    workers_.pause();
-    withdraw(unbound);
-    return engine_.verdict(*unbound.pod);
+  // Undoes any commit of a pod that is now on hold. The hold goes in first, so that no worker commits it again.
+  void withdraw(Unbound& unbound) {
+    put(unbound);
+    unbound.withdrawn = engine_.forget(unbound.pod->name, unbound.pod->uid);
   }
 
-  void placed(const Engine::Result& result) {
+  void decided(const Engine::Result& result) {
     Unbound* unbound = find(*result.pod);
-    if (unbound == nullptr || result.committed <= unbound->withdrawn) return;
-    if (!unbound->report->error) unbound->report->message.clear();
+    if (unbound == nullptr) return;
+    if (result.refusal) return outbid(*result.pod, result.pod->nominated);  // Not even evictions would help it.
+    if (result.committed <= unbound->withdrawn) return;
+    result.placed() ? bind(*unbound, result) : preempt(*unbound, result);
+  }
+
+  void bind(Unbound& unbound, const Engine::Result& result) {
+    if (!unbound.report->error) unbound.report->message.clear();
     // `unbound` owns the binder, and so outlives these.
-    const auto still_fits = [this, unbound, placed = Clock::now(), waits = !result.reservation.empty()] {
+    const auto still_fits = [this, &unbound, placed = Clock::now(), waits = !result.reservation.empty()] {
       const bool fresh = !waits && placed > last_idle_ && Clock::now() < placed + kPlacementLife;
-      return fresh || confirm(*unbound);
+      return fresh || confirm(unbound);
     };
-    const auto failed = std::bind_front(&Adapter::not_bound, this, std::ref(*unbound));
+    const auto failed = std::bind_front(&Adapter::not_bound, this, std::ref(unbound));
     const auto binder =
         std::make_shared<Binder>(client_, bindings_, inventory_, result, Binder::Handlers{still_fits, failed});
-    unbound->binder = binder;
+    unbound.binder = binder;
     followed_.insert(result.pod->name);
     binder->advance();
   }
@@ -202,8 +222,12 @@ class Adapter {
   // The second look. The node need only fit, and not be the best, since the pod's volumes may have been made for it.
   bool confirm(Unbound& unbound) {
     const std::string& node = unbound.binder->node();
-    const Verdict verdict = look_again(unbound);
-    if (std::ranges::none_of(verdict.scores, [&](const auto& score) { return score.first == node; })) return false;
+    workers_.pause();  // So that no other pod takes the room while this one is out of the engine.
+    engine_.apply({unbound.pod->name, PodPtr()});
+    Pod pod = *unbound.pod;
+    pod.nominated.clear();  // Or the verdict might list that node alone.
+    pod.preempts = false;
+    if (!is_feasible(engine_.verdict(pod), node)) return false;
     unbound.kept_on = node;
     put(unbound);
     return true;
@@ -212,22 +236,66 @@ class Adapter {
   // The back-off grows whatever the node, so a pod that every node turns down does not race through them.
   void not_bound(Unbound& unbound, const std::string& why, bool blames_node) {
     const std::string node = unbound.binder->node();
-    const std::string message = fmt::format("{} was not bound to {}: {}", unbound.pod->name, node, why);
-    log(message);
-    report(unbound, message, true);
     if (unbound.avoided.size() == kMaxAvoided) unbound.avoided.clear();
     if (blames_node) unbound.avoided.push_back(symbol(node));
-    unbound.binder.reset();
-    unbound.kept_on.clear();
-    unbound.backs_off = true;
+    back_off(unbound, fmt::format("{} was not bound to {}: {}", unbound.pod->name, node, why));
+  }
+
+  void preempt(Unbound& unbound, const Engine::Result& choice) {
+    const std::string& node = choice.nominated;
+    // It backs off even if all goes well, so that nothing can make it preempt in a tight loop.
+    const auto ended = [this, &unbound, node](const std::string& why) {
+      back_off(unbound, why.empty() ? "" : fmt::format("{} did not preempt on {}: {}", unbound.pod->name, node, why));
+    };
+    const Preemptor::Context context{client_, preemptions_, reporter_, engine_, workers_, inventory_};
+    unbound.preemptor = std::make_shared<Preemptor>(context, unbound.pod, unbound.report->version, node, ended);
+    unbound.promised = node;
+    unbound.report->outbid = false;
     withdraw(unbound);
-    cluster_changed_ = true;
+    for (const PodPtr& loser : choice.outbid) outbid(*loser, node);
+
+    std::vector<PodPtr> bound;
+    for (const PodPtr& victim : choice.victims) {
+      Unbound* assumed = find(*victim);
+      if (assumed == nullptr) {
+        bound.push_back(victim);
+      } else if (assumed->binder && assumed->binder->sent()) {
+        return ended(fmt::format("the binding of {} is under way", victim->name));
+      } else {  // It runs nowhere yet, so it need only go back to the queue (SERVE-WITHDRAW).
+        back_off(*assumed, fmt::format("{} gave way to {} on {}", victim->name, unbound.pod->name, node));
+      }
+    }
+    unbound.preemptor->start(bound);
+  }
+
+  // Another scheduler's nominee is left for that scheduler to move. It keeps no room from the pod that outbid it.
+  void outbid(const Pod& pod, const std::string& node) {
+    Unbound* loser = find(pod);
+    if (loser == nullptr || loser->nominated() != node) return;
+    log(fmt::format("{} is no longer nominated to {}", pod.name, node));
+    loser->preemptor.reset();
+    loser->promised.clear();
+    loser->report->outbid = true;
+    put(*loser);
+  }
+
+  // Ends whatever was under way for the pod, and keeps it from being tried for a while.
+  void back_off(Unbound& unbound, const std::string& failure) {
+    if (!failure.empty()) {
+      log(failure);
+      report(unbound, failure, true);
+    }
+    unbound.binder.reset();
+    unbound.preemptor.reset();
+    unbound.kept_on.clear();
+    if (std::exchange(unbound.backs_off, true)) return;
+    withdraw(unbound);
     client_.after(unbound.backoff.next(), [this, pod = unbound.pod] {
       Unbound* same = find(*pod);
       if (same == nullptr) return;
       same->backs_off = false;
+      same->promised.clear();
       put(*same);
-      cluster_changed_ = true;
     });
   }
 
@@ -239,14 +307,12 @@ class Adapter {
 
   // Whatever looks over many pods is paced by the clock, so that an event never pays for it.
   void beat() {
-    const bool retry_nominees = std::exchange(cluster_changed_, false);
     for (const std::string& name : std::exchange(followed_, {})) {
       const auto found = unbound_.find(name);
       if (found == unbound_.end()) continue;
       Unbound& unbound = found->second;
       if (unbound.binder) unbound.binder->advance();
-      if (retry_nominees && unbound.wants_node() && !unbound.nominated.empty()) try_nominee(unbound);
-      if (unbound.binder || !unbound.nominated.empty()) followed_.insert(name);
+      if (unbound.binder) followed_.insert(name);
       reporter_.update(unbound.report);
     }
     if (Clock::now() >= next_review_) review();
@@ -272,25 +338,18 @@ class Adapter {
     next_review_ = Clock::now() + kReviewGapPerPod * std::ssize(unbound_);
   }
 
-  // One of our own pods keeps the room that it was nominated to, until it fits there or elsewhere.
-  void try_nominee(Unbound& unbound) {
-    const Verdict verdict = look_again(unbound);
-    unbound.kept_on = verdict.refusal ? unbound.nominated : "";
-    put(unbound);
-    if (verdict.refusal) report(unbound, message(*unbound.pod, *verdict.refusal), false);
-  }
-
   Client client_;
   std::string scheduler_;
+  Admission admission_;
   Engine engine_;
   Inventory inventory_;
   std::optional<Lease> lease_;
   std::deque<Reflector> reflectors_;
   WriteQueue bindings_{client_, kBindingPlaces, 0s};
+  WriteQueue preemptions_{client_, kPreemptionPlaces, 1s};
   Reporter reporter_{client_, scheduler_};
   std::unordered_map<std::string, Unbound> unbound_;
-  std::set<std::string> followed_;  // Those that are placed or nominated. They cannot wait for a review.
-  bool cluster_changed_ = false;    // Since the last beat.
+  std::set<std::string> followed_;  // Those that are placed. They cannot wait for a review.
   bool was_current_ = false;
   Clock::time_point last_idle_;  // When the view was last stale, or the Lease not ours.
   Clock::time_point next_beat_, next_review_;

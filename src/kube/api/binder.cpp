@@ -7,17 +7,12 @@
 
 #include "kube/api/log.hpp"
 #include "kube/api/wire.hpp"
+#include "kube/manifests/admission.hpp"
 
 namespace ecache::kube::api {
 namespace {
 
 namespace json = boost::json;
-
-template <class Map>
-const typename Map::mapped_type& entry_of(const Map& map, const std::string& name) {
-  const auto found = map.find(name);
-  return found == map.end() ? kEmpty<typename Map::mapped_type> : found->second;
-}
 
 // Whether the server turned the request down before it stored anything. A webhook that fails or hangs causes a 500.
 bool is_refusal(const Reply& reply) {
@@ -70,13 +65,13 @@ void Binder::advance() {
 }
 
 bool Binder::ready(Step& step) {
-  const auto& [claim, version] = entry_of(inventory_.claims, *step.choice.claim);
+  const auto& [claim, version] = at_or_empty(inventory_.claims, *step.choice.claim);
   if (!claim.exists || claim.terminating) {
     fail(fmt::format("claim {} was deleted", *step.choice.claim));
   } else if (!claim.bound) {
     step.choice.volume ? reserve_volume(step, claim) : select_node(step, claim, version);
-  } else if (const Interned<Volume>& volume = entry_of(inventory_.volumes, *claim.volume).value) {
-    if (volume->reaches(*entry_of(inventory_.nodes, node_))) return true;
+  } else if (const Interned<Volume>& volume = at_or_empty(inventory_.volumes, *claim.volume).value) {
+    if (volume->reaches(*at_or_empty(inventory_.nodes, node_))) return true;
     fail(fmt::format("volume {} does not reach the node", *claim.volume));
   }
   return false;
@@ -84,10 +79,10 @@ bool Binder::ready(Step& step) {
 
 void Binder::reserve_volume(Step& step, const Claim& claim) {
   const Symbol& name = step.choice.claim;
-  const auto& [volume, version] = entry_of(inventory_.volumes, *step.choice.volume);
+  const auto& [volume, version] = at_or_empty(inventory_.volumes, *step.choice.volume);
   const bool ours = volume->claim == name;
   const bool free = volume && (!volume->claim || (ours && !volume->claim_uid)) && volume->offer.holds(claim.need) &&
-                    volume->reaches(*entry_of(inventory_.nodes, node_));
+                    volume->reaches(*at_or_empty(inventory_.nodes, node_));
   json::object metadata{{"resourceVersion", version}};
   if (!ours) metadata["annotations"] = {{"pv.kubernetes.io/bound-by-controller", "yes"}};
   const json::object reference{{"apiVersion", "v1"},
@@ -136,6 +131,7 @@ std::optional<Request> Binder::binding() {
     fail("it no longer fits there", false);
     return std::nullopt;
   }
+  sent_ = true;
   const json::object body{
       {"apiVersion", "v1"},
       {"kind", "Binding"},

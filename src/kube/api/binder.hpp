@@ -8,7 +8,7 @@
 
 namespace ecache::kube::api {
 
-// What binding reads of the cluster, as the watches last showed it.
+// What binding and preemption read of the cluster, as the watches last showed it.
 struct Inventory {
   template <class T>
   struct Stored {
@@ -19,9 +19,14 @@ struct Inventory {
   std::unordered_map<std::string, Stored<Claim>> claims;
   std::unordered_map<std::string, Stored<Interned<Volume>>> volumes;
   std::unordered_map<std::string, Interned<LabelSet>> nodes;
+  std::unordered_map<std::string, PodPtr> bound_pods;
 
   void note(const Object& object, const std::string& version);  // With no version, it was deleted.
 };
+
+inline bool is_feasible(const Verdict& verdict, const std::string& node) {
+  return std::ranges::any_of(verdict.scores, [&](const auto& score) { return score.first == node; });
+}
 
 // Its owner drops it once a watch shows the pod bound or gone. Replies that come after that are ignored.
 class Binder : public std::enable_shared_from_this<Binder> {
@@ -36,6 +41,7 @@ class Binder : public std::enable_shared_from_this<Binder> {
          Handlers handlers);
 
   const std::string& node() const { return node_; }
+  bool sent() const { return sent_; }  // A binding, so it is too late to take the placement back.
 
   // Call it at first, and again every so often.
   void advance();
@@ -66,6 +72,7 @@ class Binder : public std::enable_shared_from_this<Binder> {
   std::string node_;
   std::vector<Step> steps_;
   Handlers handlers_;
+  bool sent_ = false;
   bool in_doubt_ = false;                              // Whether some binding that we sent took effect.
   bool waits_ = true;                                  // For volumes.
   Clock::time_point deadline_ = Clock::now() + 10min;  // For them, as in kube-scheduler.

@@ -16,7 +16,8 @@ constexpr auto kEventRefresh = 30min;  // The API server deletes an Event after 
 constexpr auto kRewriteGap = 20ms;     // kube-scheduler allows itself 50 requests a second.
 
 bool needs_condition(const Report& report) {
-  return !report.message.empty() && report.shown != report.message && report.written_over != report.version;
+  const bool outdated = report.shown != report.message || (report.outbid && report.nominated);
+  return !report.message.empty() && outdated && report.written_over != report.version;
 }
 
 bool needs_event(const Report& report) {
@@ -29,6 +30,8 @@ bool needs_event(const Report& report) {
 void Report::note(const Field& pod) {
   version = pod["metadata"]["resourceVersion"].text();
   gated = pod["spec"]["schedulingGates"].size() > 0;
+  const bool was_nominated = std::exchange(nominated, !pod["status"]["nominatedNodeName"].view().empty());
+  if (was_nominated && !nominated) outbid = false;
   shown.reset();
   pod["status"]["conditions"].each([&](const Field& condition) {
     if (condition["type"].view() == "PodScheduled" && condition["status"].view() == "False")
@@ -52,7 +55,7 @@ void Reporter::update(const ReportPtr& report) {
   const std::weak_ptr weak = report;
   if (!report->condition_queued && needs_condition(*report)) {
     report->condition_queued = true;
-    WriteQueue& queue = report->shown && !report->error ? rewrites_ : conditions_;
+    WriteQueue& queue = report->shown && !report->error && !report->outbid ? rewrites_ : conditions_;
     queue.push(space_of(report->name), [this, weak] { return condition(weak.lock()); }, !report->shown);
   }
   if (!report->event_queued && needs_event(*report)) {
@@ -74,8 +77,10 @@ std::optional<Request> Reporter::condition(const ReportPtr& report) {
                                 {"reason", report->error ? "SchedulerError" : "Unschedulable"},
                                 {"message", report->message}};
   if (!report->shown) condition["lastTransitionTime"] = timestamp();
+  boost::json::object status{{"conditions", boost::json::array{condition}}};
+  if (report->outbid) status["nominatedNodeName"] = nullptr;
   const boost::json::object patch{{"metadata", {{"uid", report->uid}, {"resourceVersion", report->version}}},
-                                  {"status", {{"conditions", boost::json::array{condition}}}}};
+                                  {"status", status}};
   const auto done = [this, report, version = report->version](const Reply& reply) {
     if (reply.ok() || reply.status == 404 || reply.status == 409) {
       report->written_over = version;
@@ -94,7 +99,7 @@ std::optional<Request> Reporter::failure_event(const ReportPtr& report) {
   if (!report) return std::nullopt;
   report->event_queued = needs_event(*report);
   if (!report->event_queued) return std::nullopt;
-  Request request = event(*report, "Warning", "FailedScheduling", report->message);
+  Request request = event({report->name, report->uid}, "Warning", "FailedScheduling", report->message);
   request.done = [report, message = report->message, log_failure = request.done](const Reply& reply) {
     log_failure(reply);
     if (reply.ok()) report->event_message = message;
@@ -105,21 +110,20 @@ std::optional<Request> Reporter::failure_event(const ReportPtr& report) {
   return request;
 }
 
-void Reporter::scheduled(const Report& report, const std::string& node) {
+void Reporter::announce(const Pod& pod, std::string_view reason, std::string_view message) {
   if (events_.backlog(true) >= kMaxQueuedEvents) return;
-  const std::string message = fmt::format("Successfully assigned {} to {}", report.name, node);
-  events_.push(space_of(report.name), [request = event(report, "Normal", "Scheduled", message)] { return request; });
+  events_.push(space_of(pod.name), [request = event(pod, "Normal", reason, message)] { return request; });
 }
 
-Request Reporter::event(const Report& report, std::string_view type, std::string_view reason,
+Request Reporter::event(const PodBase& about, std::string_view type, std::string_view reason,
                         std::string_view message) const {
-  const std::string space = space_of(report.name), now = timestamp();
-  const std::string name = fmt::format("{}.{:x}", report.uid, Clock::now().time_since_epoch().count());
+  const std::string space = space_of(about.name), now = timestamp();
+  const std::string name = fmt::format("{}.{:x}", about.uid, Clock::now().time_since_epoch().count());
   const boost::json::object pod{{"apiVersion", "v1"},
                                 {"kind", "Pod"},
                                 {"namespace", space},
-                                {"name", short_name(report.name)},
-                                {"uid", report.uid}};
+                                {"name", short_name(about.name)},
+                                {"uid", about.uid}};
   const boost::json::object body{{"apiVersion", "v1"},
                                  {"kind", "Event"},
                                  {"metadata", {{"namespace", space}, {"name", name}}},
@@ -131,8 +135,8 @@ Request Reporter::event(const Report& report, std::string_view type, std::string
                                  {"firstTimestamp", now},
                                  {"lastTimestamp", now},
                                  {"count", 1}};
-  const auto done = [about = report.name](const Reply& reply) {
-    if (!reply.ok()) log(fmt::format("an Event about {} was not written: {}", about, reply.why));
+  const auto done = [whom = about.name](const Reply& reply) {
+    if (!reply.ok()) log(fmt::format("an Event about {} was not written: {}", whom, reply.why));
   };
   return {"POST", fmt::format("/api/v1/namespaces/{}/events", escaped(space)), serialize(body), done};
 }

@@ -3,6 +3,7 @@
 
 #include "kube/api/write_queue.hpp"
 #include "kube/field.hpp"
+#include "rules/objects/pod.hpp"
 
 namespace ecache::kube::api {
 
@@ -12,7 +13,9 @@ struct Report {
   bool gated = false;                // The API server gives such a pod a condition of its own.
   std::optional<std::string> shown;  // The message of its PodScheduled=False.
   std::string message;               // Why it waits. None while there is nothing to say.
-  bool error = false;                // It fitted, and binding it failed.
+  bool error = false;                // It fitted, and binding it failed. Or its preemption did.
+  bool nominated = false;            // It shows a status.nominatedNodeName.
+  bool outbid = false;               // It has lost its nomination, which the next condition is to clear.
 
   // At most one write of each sort is queued for a pod, and it takes the message as it is when its turn comes.
   bool condition_queued = false, event_queued = false;
@@ -31,13 +34,16 @@ class Reporter {
 
   // Queues whichever writes are due. Call it when the message changes, and every so often.
   void update(const ReportPtr& report);
-  void scheduled(const Report& report, const std::string& node);
+  // An Event of the type Normal. It is tried once.
+  void announce(const Pod& pod, std::string_view reason, std::string_view message);
   void dispatch();
+
+  const std::string& scheduler() const { return scheduler_; }
 
  private:
   std::optional<Request> condition(const ReportPtr& report);
   std::optional<Request> failure_event(const ReportPtr& report);
-  Request event(const Report& report, std::string_view type, std::string_view reason, std::string_view message) const;
+  Request event(const PodBase& about, std::string_view type, std::string_view reason, std::string_view message) const;
 
   Client& client_;
   std::string scheduler_;

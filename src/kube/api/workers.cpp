@@ -19,15 +19,15 @@ void Workers::pause() {
   changed_.wait(lock, [&] { return busy_ == 0; });
 }
 
-std::vector<Engine::Result> Workers::take_placements() {
+std::vector<Engine::Result> Workers::take_results() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(placements_, {});
+  return std::exchange(results_, {});
 }
 
 void Workers::work(const std::stop_token& stop) {
-  constexpr std::size_t kMaxPlacements = 32;  // So that they do not run far ahead of the loop.
-  std::uint64_t idle_at = 0;                  // The news after which this worker last found nothing to do.
-  const auto may_work = [&] { return !paused_ && placements_.size() < kMaxPlacements && news_ != idle_at; };
+  constexpr std::size_t kMaxResults = 32;  // So that they do not run far ahead of the loop.
+  std::uint64_t idle_at = 0;               // The news after which this worker last found nothing to do.
+  const auto may_work = [&] { return !paused_ && results_.size() < kMaxResults && news_ != idle_at; };
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, may_work)) {
     const std::uint64_t news = news_;
@@ -41,10 +41,10 @@ void Workers::work(const std::stop_token& stop) {
     } else {
       idle_at = news;
     }
-    // The loop does not hear of failures, of which one new node can cause thousands.
-    if (result && result->placed()) {
-      placements_.push_back(*std::move(result));
-      if (placements_.size() == 1) wake_loop_();
+    // The loop does not hear of mere failures, of which one new node can cause thousands.
+    if (result && (result->committed != 0 || !result->outbid.empty())) {
+      results_.push_back(*std::move(result));
+      if (results_.size() == 1) wake_loop_();
     }
     changed_.notify_all();
   }

@@ -12,14 +12,14 @@ namespace ecache::kube::api {
 
 class Workers {
  public:
-  // They start paused. `wake_loop` is called on their threads when there are placements to take.
+  // They start paused. `wake_loop` is called on their threads when there are results to take.
   Workers(Engine& engine, int count, Task wake_loop);
 
-  // Lets them look for work. Call it again after writing to the engine, or taking placements.
+  // Lets them look for work. Call it again after writing to the engine, or taking results.
   void resume();
   // Returns once no attempt is under way. Until resume(), the engine changes only by the caller's hand.
   void pause();
-  std::vector<Engine::Result> take_placements();
+  std::vector<Engine::Result> take_results();
 
  private:
   void work(const std::stop_token& stop);
@@ -28,7 +28,7 @@ class Workers {
   Task wake_loop_;
   std::mutex mutex_;  // For the rest.
   std::condition_variable_any changed_;
-  std::vector<Engine::Result> placements_;
+  std::vector<Engine::Result> results_;
   bool paused_ = true;
   int busy_ = 0;
   std::uint64_t news_ = 0;             // Counts the things that may have made work.
