@@ -109,12 +109,14 @@ class Mock(ThreadingHTTPServer):
             return 201, self.objects[plural][name]
         if name not in self.objects[plural]:
             return 404, {}
-        obj, given = self.objects[plural][name], call.body.get("metadata", {})
+        obj, given = self.objects[plural][name], call.body.get("metadata", call.body.get("preconditions", {}))
         if any(given[key] != obj["metadata"][key] for key in {"uid", "resourceVersion"} & given.keys()):
             return 409, {}
         if method == "POST" and "nodeName" in obj["spec"]:
             return 409, {}
-        if method != "GET":
+        if method == "DELETE":  # There is no kubelet, so the pod stays until a test removes it.
+            self.patch(plural, name, {"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}})
+        elif method != "GET":
             patch = {"spec": {"nodeName": call.body["target"]["name"]}} if method == "POST" else call.body
             self.patch(plural, name, patch)
         return 200, obj
@@ -155,7 +157,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text[:answer.get("cut")])
 
-    do_POST = do_PUT = do_PATCH = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def stream(self, plural: str, seen: int) -> None:
         """A bookmark or an error is the last that a watch says."""

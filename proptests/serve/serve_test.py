@@ -1,112 +1,29 @@
-"""`ecache serve` against mock_api.py. The environment variable ECACHE names the program."""
+"""`ecache serve` against mock_api.py. It also runs the tests of preempt_test.py."""
 from __future__ import annotations
 
 import os
 import socket
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 import unittest
-from pathlib import Path
 from typing import Any
 
 import cluster
-from lab import Object, certificate, wait_for
-from mock_api import DROP, HANG, Answer, Call, Mock
+from harness import NO_CPU, NODE, OTHER_NODE, PROVISIONED, SELECTED, TOKEN, Harness, lease, nominated, pod, user
+from lab import Object
+from mock_api import DROP, HANG, Answer, Call
+from preempt_test import PreemptTest
 from workload import rules
 
-FOLDER = tempfile.TemporaryDirectory()
-unittest.addModuleCleanup(FOLDER.cleanup)
-KEY, CERT = certificate(Path(FOLDER.name))
-TOKEN, LOG = Path(FOLDER.name, "token"), Path(FOLDER.name, "log")
-NODE, OTHER_NODE = "node-0000", "node-0001"
-NO_CPU = "0/1 nodes are available: 1 Insufficient cpu."
-SELECTED = "volume.kubernetes.io/selected-node"
-PROVISIONED = cluster.LOCAL | {"provisioner": "example.com/disks"}
+__all__ = ["PreemptTest", "ServeTest"]
 
 # For the pod that is nested as deep as the API server allows.
 sys.setrecursionlimit(50_000)
 threading.stack_size(32 << 20)
 
 
-def pod(name: str, millis: int = 1000, scheduler: str = "ecache", /, **spec: Any) -> Object:
-    """By default it fills a node."""
-    return cluster.pod(name, name, millis, scheduler, **spec)
-
-
-def user(name: str, claim: str, millis: int = 0, **spec: Any) -> Object:
-    return pod(name, millis, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": claim}}], **spec)
-
-
-def nominated(nominee: Object) -> Object:
-    return nominee | {"status": {"nominatedNodeName": NODE}}
-
-
-def lease(holder: str, seconds: int) -> Object:
-    spec = {"holderIdentity": holder, "leaseDurationSeconds": seconds}
-    return {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "ecache"}, "spec": spec}
-
-
-class ServeTest(unittest.TestCase):
-    def setUp(self) -> None:
-        self.mock = Mock(KEY, CERT)
-        self.addCleanup(self.mock.server_close)
-        self.addCleanup(self.mock.shutdown)
-        self.mock.add(cluster.node(0, "steady", 1))
-        TOKEN.write_text("first-secret\n")
-
-    def start(self, *objects: Object, trusted: bool = True, host: str = "127.0.0.1", path: str = "",
-              flag: str = "--workers=1", env: dict[str, str] | None = None, stderr: int | None = None) -> None:
-        self.mock.add(*objects)
-        flags = [f"--server=https://{host}:{self.mock.server_port}{path}", f"--token-file={TOKEN}", flag]
-        with LOG.open("w") as log:
-            command = [os.environ["ECACHE"], "serve", *flags, *[f"--ca-file={CERT}"] * trusted]
-            self.ecache = subprocess.Popen(command, stdout=log, stderr=stderr or log, env=env)
-        self.addCleanup(self.stop)
-
-    # SERVE-STOP, SERVE-TRUST: every test ends so.
-    def stop(self) -> None:
-        self.ecache.terminate()
-        try:
-            self.assertEqual(self.ecache.wait(60), 0, LOG.read_text())
-        finally:
-            self.ecache.kill()
-        self.assertNotIn("secret", LOG.read_text())
-
-    def script(self, what: str, *answers: Answer) -> None:
-        left = iter(answers)
-        self.mock.scripts[what] += [lambda _: next(left)] * len(answers)
-
-    def calls(self, what: str, at_least: int = 0) -> list[Call]:
-        def made() -> list[Call]:
-            return [call for call in self.mock.calls if call.what.startswith(what)]
-
-        wait_for(lambda: len(made()) >= at_least, what, 30)
-        return made()
-
-    def node_of(self, name: str) -> Any:
-        return wait_for(lambda: self.mock.objects["pods"][name]["spec"].get("nodeName"), f"{name}'s binding", 30)
-
-    def message_of(self, name: str, count: int = 1) -> Any:
-        return self.calls(f"PATCH pods/{name}/status", count)[-1].body["status"]["conditions"][0]["message"]
-
-    def waits_with(self, name: str, text: str) -> Any:
-        def condition() -> Any:
-            conditions = self.mock.objects["pods"][name].get("status", {}).get("conditions", [])
-            return next((each for each in conditions if text in each["message"]), None)
-
-        return wait_for(condition, f"{name} to say {text}", 30)
-
-    def assert_binds_nothing(self) -> None:
-        before = len(self.calls("POST pods"))
-        time.sleep(1)
-        self.assertEqual(self.calls("POST pods")[before:], [])
-
-    def logged(self, text: str) -> None:
-        wait_for(lambda: text in LOG.read_text(), text, 30)
-
+class ServeTest(Harness):
     # SERVE-LIST, SERVE-OWN
     def test_the_last_page_counts_and_other_schedulers_waiting_pods_do_not(self) -> None:
         self.script("LIST csinodes", (503, {}))
@@ -181,7 +98,8 @@ class ServeTest(unittest.TestCase):
     # SERVE-NOMINATED
     def test_another_schedulers_nominee_keeps_its_room_and_its_terms(self) -> None:
         nominee = nominated(pod("nominee", 600, "other", **rules("anti-affinity", "shunned")))
-        self.start(nominee, pod("big", 600), pod("shunned", 0))
+        # With no term of its own, and none among the placed pods, RULE-REPELLED would be left out (spec/preemption.md).
+        self.start(nominee, pod("big", 600), pod("shunned", 0, **rules("anti-affinity", "nobody")))
         self.assertEqual(self.message_of("big"), NO_CPU)
         self.assertIn("existing pods anti-affinity", self.message_of("shunned"))
         self.mock.patch("pods", "nominee", {"status": {"nominatedNodeName": None}})
@@ -194,6 +112,25 @@ class ServeTest(unittest.TestCase):
         self.mock.add(nominated(pod("nominee")), pod("a", 500))
         self.assertEqual((self.message_of("a"), self.message_of("nominee")), (NO_CPU, NO_CPU))
         self.mock.delete("pods", "victim")
+        self.assertEqual((self.node_of("nominee"), self.calls("POST pods/a/")), (NODE, []))
+
+    # SERVE-NOMINATED
+    def test_another_schedulers_nominee_is_not_placed_and_gives_way_to_a_higher_priority(self) -> None:
+        self.start(nominated(pod("nominee", 600, "other", priority=5)), pod("equal", 600, priority=5))
+        self.assertEqual(self.message_of("equal"), NO_CPU)
+        self.mock.add(pod("higher", 600, priority=6))
+        self.assertEqual(self.node_of("higher"), NODE)
+        self.assertEqual([call.what for call in self.mock.calls if "nominee" in call.what], [])
+
+    # SERVE-NOMINATED, SERVE-UNREADABLE
+    def test_a_nominee_that_cannot_be_read_keeps_its_room(self) -> None:
+        self.start(nominated(pod("nominee", 600, "other", tolerations=[{"operator": "Novel"}])), pod("a", 600))
+        self.assertEqual(self.message_of("a"), NO_CPU)
+
+    # SERVE-NOMINATED
+    def test_a_nominee_keeps_its_room_while_it_backs_off(self) -> None:
+        self.script("POST pods/nominee/binding", (403, {}), (403, {}))
+        self.start(nominated(pod("nominee")), pod("a"))
         self.assertEqual((self.node_of("nominee"), self.calls("POST pods/a/")), (NODE, []))
 
     # SERVE-BIND

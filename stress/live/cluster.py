@@ -76,10 +76,10 @@ def volume(name: str, host: str) -> Object:
     return make("PersistentVolume", name, spec=spec | place)
 
 
-def serve(lab: Lab, program: str, workers: int) -> subprocess.Popen[bytes]:
+def serve(lab: Lab, program: str, workers: int, *more: str) -> subprocess.Popen[bytes]:
     token = lab.dir / "ecache.token"
     if not token.exists():
         lab.kubectl("create", "--validate=false", "-f", str(RBAC))
         token.write_bytes(lab.kubectl("create", "token", "ecache", "--namespace=kube-system"))
     flags = [f"--server=https://127.0.0.1:{lab.port}", f"--token-file={token}", f"--ca-file={lab.cert}"]
-    return lab.adopt("ecache", program, "serve", *flags, f"--workers={workers}")
+    return lab.adopt("ecache", program, "serve", *flags, f"--workers={workers}", *more)

@@ -50,7 +50,7 @@ struct Unbound {
   std::string promised;         // The node that it preempts on, until the back-off that follows is over.
   std::string kept_on;          // The node where we, and not a worker's commit, have it counted.
   std::vector<Symbol> avoided;  // The nodes that have turned it down.
-  Tick withdrawn = 0;           // A placement from before this write is void.
+  Tick withdrawn = 0;           // A commit from before this write is void.
   bool backs_off = false;
   Backoff backoff;
   std::shared_ptr<Binder> binder;  // Once it is placed.
@@ -181,8 +181,7 @@ class Adapter {
     pod.node = unbound.kept_on;
     pod.nominated = unbound.nominated();
     pod.avoided = Interned(unbound.avoided);
-    // The nodes that it keeps off have room. Were it to preempt, a pod that cannot be bound would empty one after
-    // another.
+    // A node that it keeps off may have room. And a pod that can never be bound must not empty node after node.
     if (!unbound.avoided.empty()) pod.preempts = false;
     // A pod on hold is never placed, but keeps the room that it is nominated to.
     if (unbound.backs_off || unbound.preemptor) pod.hold = symbol("it is not its turn");
@@ -251,7 +250,7 @@ class Adapter {
     unbound.preemptor = std::make_shared<Preemptor>(context, unbound.pod, unbound.report->version, node, ended);
     unbound.promised = node;
     unbound.report->outbid = false;
-    withdraw(unbound);
+    withdraw(unbound);  // From here on, `promised` keeps its room.
     for (const PodPtr& loser : choice.outbid) outbid(*loser, node);
 
     std::vector<PodPtr> bound;
