@@ -247,7 +247,7 @@ class PreemptTest(Harness):
         self.preempt(pod("high", priority=10, **rules("anti-affinity", "rival")), running("a"))
         self.calls("GET pods/high", 1)
         self.mock.add(running("rival", 0, priority=20))
-        self.logged("it would no longer fit there")
+        self.logged("its victims alone no longer make room")
         wait_for(lambda: not self.nomination_of("high"), "the nomination to be cleared", 30)
         self.assertEqual(self.evicted(), set())
 

@@ -126,7 +126,7 @@ PodPtr Preemptor::next_victim() {
     } else if (fits_without(victims_)) {
       return victim;
     } else {
-      end("it would no longer fit there");
+      end("its victims alone no longer make room");
       break;
     }
   }
