@@ -144,12 +144,16 @@ class PreemptTest(Harness):
 
     # SERVE-RECOVER
     def test_a_sigkill_after_any_step_costs_no_more_victims(self) -> None:
+        def kill() -> None:
+            self.ecache.kill()
+            self.ecache.wait()
+
         for step, what in enumerate(STEPS):
             with self.subTest(killed_after=STEPS[:step + 1]):
                 self.doCleanups()
                 self.setUp()
                 self.mock.scripts[what] += [self.mock.answer] * STEPS[:step].count(what)
-                self.after(what, lambda: (self.ecache.kill(), self.ecache.wait()), DROP)
+                self.after(what, kill, DROP)
                 with self.mock.changed:  # No call is answered until self.ecache is this process.
                     self.preempt(HIGH, *HALVES, *DEARER)
                 self.calls(what, STEPS[:step + 1].count(what))
