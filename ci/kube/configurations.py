@@ -50,6 +50,10 @@ CONFIGURATIONS: dict[str, list[Object]] = {
             score=plugins("TaintToleration=6", "TaintToleration"),
         ),
     ],
+    "lenient": [
+        profile("anywhere", filter=plugins(disabled="NodeAffinity")),
+        profile("tolerant", filter=plugins(disabled="TaintToleration")),
+    ],
     # The three plugins that can refuse a pod for its claims, and the one that counts disks.
     "storage": [
         profile("unrestricted", multiPoint=plugins(disabled="VolumeRestrictions NodeVolumeLimits")),

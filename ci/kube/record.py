@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Record what the real kube-scheduler answers, as NAME.events.jsonl and NAME.answers.jsonl.
 
-A NAME is a story of stories.py, or PROFILE-SEED with a profile of scenario.py: local, topology, volumes or all.
+A NAME is a story of stories.py, or a profile of scenario.py and a seed: local-1, topology-2, volumes-3 or all-4.
 NAME-under-CONFIGURATION runs kube-scheduler with one of configurations.py.
 With no NAME, it records all the test vectors but those of preempt.py.
 """
@@ -23,8 +23,9 @@ from scenario import PROFILES, Scenario
 from stories import STORIES
 
 VECTORS = Path(__file__).resolve().parents[2] / "spec" / "vectors"
-NAMES = [*STORIES, *(f"{profile}-1" for profile in PROFILES)]
-NAMES += ["topology-4-under-packing", "all-5-under-several", "claims-under-storage"]
+NAMES = [name for name in STORIES if name != "ineligible"]
+NAMES += [f"{profile}-1" for profile in PROFILES]
+NAMES += ["topology-4-under-packing", "all-5-under-several", "claims-under-storage", "ineligible-under-lenient"]
 UNDER = "-under-"
 SETTLE_SECONDS = 0.15  # kube-scheduler's informers are not ordered against each other.
 NO_VOLUMES = {"disabled": [{"name": "VolumeBinding"}]}

@@ -160,6 +160,23 @@ def topology() -> Story:
         yield with_metadata(pod(f"of-service-and-{kind.lower()}", WEB), ownerReferences=owners)
 
 
+def ineligible() -> Story:
+    """For profiles under which a node is feasible, although a spread constraint does not count it."""
+    fast = {"disk": "ssd"}
+    yield from (node("n1", {ZONE: "a"} | fast), node("n2", {ZONE: "a"}), node("n3", {ZONE: "b"}), node("n4", fast))
+    yield node("n5", {ZONE: "c"} | fast) | {"spec": {"taints": [{"key": "spot", "effect": "NoSchedule"}]}}
+    yield from (pod(f"web-{i}", WEB, nodeName=f"n{host}") for i, host in enumerate("1122222333455"))
+    for name, key in (("zone", ZONE), ("host", HOST)):
+        for policy in ("Honor", "Ignore"):
+            soft = spread(key, "ScheduleAnyway", nodeTaintsPolicy=policy)
+            yield pod(f"{name}-{policy.lower()}", WEB, nodeSelector=fast, topologySpreadConstraints=soft)
+    yield pod("hard", WEB, nodeSelector=fast, topologySpreadConstraints=spread(ZONE, nodeTaintsPolicy="Honor"))
+    yield make("Service", "web", spec={"clusterIP": "None", "selector": WEB})
+    yield pod("by-default", WEB, nodeSelector=fast)
+    yield "MODIFIED", node("n2", {ZONE: "a"} | fast)
+    yield pod("after-relabelling", WEB, nodeSelector=fast)
+
+
 def claims() -> Story:
     yield from (node("n1", {ZONE: "a"}), node("n2", {OLD_ZONE: "b"}), node("n3", {ZONE: "c"}), node("n4"))
     yield from (storage_class("local"), bound("lost", "Lost"), bound("orphan"), claim("leaving"))
@@ -377,5 +394,5 @@ def storage_capacity() -> Story:
 STORIES: dict[str, Callable[[], Story]] = {
     story.__name__.replace("_", "-"): story
     for story in (whole_pod, resources, ports, topology, claims, static_volumes, attach_limits, in_tree_disks,
-                  in_tree_zones, ephemeral_volumes, storage_capacity)
+                  in_tree_zones, ephemeral_volumes, storage_capacity, ineligible)
 }

@@ -1,4 +1,5 @@
 // A KubeSchedulerConfiguration, given in each way. The vectors in spec/vectors/profiles check the answers at length.
+// PROFILE-CHOICE, PROFILE-PLUGINS, PROFILE-WEIGHTS, SCORE-MOST
 #include "proptests/commands/program.hpp"
 
 namespace ecache::commands {
@@ -35,8 +36,7 @@ std::string replayed(const std::string& file) {
   return result.out + result.err;
 }
 
-// SCORE-MOST
-TEST(Profiles, AreTakenFromTheInputOrTheFlag) {
+TEST(Profiles, AreTakenFromTheInputOrTheFlag_SCORE_MOST) {
   const std::string input = kUneven + pod("", kHalf);
   EXPECT_EQ(schedule(input).out, on("p", "a"));
   EXPECT_EQ(schedule(input + kPacking + kPacking).out, on("p", "b"));
@@ -62,8 +62,7 @@ TEST(Profiles, ChangeInTheStreamOfReplay) {
   EXPECT_EQ(shell("ecache replay in --config c", {{"in", stream}, {"c", yaml}}).out, repeat(4, scored(125)));
 }
 
-// PROFILE-CHOICE
-TEST(Profiles, AreChosenBySchedulerName) {
+TEST(Profiles, AreChosenBySchedulerName_PROFILE_CHOICE) {
   const std::string packer = "{schedulerName: packer, " + kPacks + "}";
   const auto placed = [](const std::string& profiles, const std::string& spec) {
     return kUneven + configuration(profiles) + pod(spec, kHalf);
@@ -79,8 +78,8 @@ TEST(Profiles, AreChosenBySchedulerName) {
                  "c: no profile has the --scheduler-name, ecache");
 }
 
-// PROFILE-WEIGHTS. The default total is 75 for free room, 100 for balance and 0 for the taint.
-TEST(Profiles, WeighScores) {
+// The default total is 75 for free room, 100 for balance and 0 for the taint.
+TEST(Profiles, WeighScores_PROFILE_WEIGHTS) {
   const std::pair<const char*, int> cases[] = {
       {"", 175},
       {"multiPoint: {enabled: [{name: NodeResourcesFit, weight: 3}]}", 325},
@@ -93,8 +92,7 @@ TEST(Profiles, WeighScores) {
   for (const auto& [plugins, total] : cases) EXPECT_EQ(replayed(with_plugins(plugins)), scored(total)) << plugins;
 }
 
-// PROFILE-PLUGINS
-TEST(Profiles, TurnPluginsOff) {
+TEST(Profiles, TurnPluginsOff_PROFILE_PLUGINS) {
   const std::string no_fit = with_plugins("filter: {disabled: [{name: NodeResourcesFit}]}");
   const std::string few =
       with_plugins("multiPoint: {disabled: [{name: '*'}], enabled: [{name: PrioritySort}, {name: DefaultBinder}]}");

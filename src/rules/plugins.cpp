@@ -47,6 +47,7 @@ Plugins plugins_from(const PluginWeight& weight, bool most_allocated) {
           .most_allocated = most_allocated,
           .preempts = weight("postFilter", "DefaultPreemption") > 0,
           .reserves_volumes = weight("filter", "VolumeBinding") > 0 && weight("reserve", "VolumeBinding") > 0,
+          .lenient = weight("filter", "NodeAffinity") == 0 || weight("filter", "TaintToleration") == 0,
           .seeks_claims = weight("preFilter", "VolumeRestrictions") > 0,
           .seeks_volumes = weight("preFilter", "VolumeZone") > 0};
 }

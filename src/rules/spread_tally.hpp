@@ -21,11 +21,13 @@ struct SpreadEligibility {
   static Key key_in(const auto& tally) { return tally.eligibility; }
 
   static bool refuses(const Key& key, View<Labels, Taints, Name> node) {
-    const LabelSet& labels = *node.get<Labels>();
+    return leaves_out(key, *node.get<Labels>(), node.get<Taints>(), node.get<Name>());
+  }
+
+  static bool leaves_out(const Key& key, const LabelSet& labels, const Many<Taint>& taints, const std::string& name) {
     if (std::ranges::any_of(key.labels, [&](const Symbol& label) { return value_of(labels, label) == nullptr; }))
       return true;
-    return !key.nodes.include(labels, node.get<Name>()) ||
-           (key.honours_taints && barred(key.tolerations, node.get<Taints>()));
+    return !key.nodes.include(labels, name) || (key.honours_taints && barred(key.tolerations, taints));
   }
 };
 
@@ -40,6 +42,7 @@ struct SpreadTally {
     Selector selector;
     std::uint64_t marks = 0;
     Eligibility::Key eligibility;
+    Interned<Eligibility::Key> uncounted{};  // For SoftSpreadTally: the nodes that this refuses count 0.
 
     bool operator==(const Key&) const = default;
   };
@@ -58,8 +61,10 @@ struct SpreadTally {
 
   static std::vector<Topic> topics(const Key& key) { return anchors(key.selector); }
 
-  static int count(const Key& key, View<Pods> node) {
-    return count_pods(node.get<Pods>(), key.marks, [&](const Resident& pod) {
+  static int count(const Key& key, View<Pods> node) { return count_among(node.get<Pods>(), key); }
+
+  static int count_among(const std::vector<Resident>& residents, const Key& key) {
+    return count_pods(residents, key.marks, [&](const Resident& pod) {
       return key.selector && pod.space == key.space && !pod.terminating && matches(key.selector, *pod.labels);
     });
   }

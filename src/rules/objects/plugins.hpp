@@ -12,6 +12,7 @@ struct Plugins {
   bool most_allocated = false;
   bool preempts = true;
   bool reserves_volumes = true;
+  bool lenient = false;  // A node may be feasible although the pod does not select it, or does not tolerate it.
   // Whether VolumeRestrictions and VolumeZone look for a missing claim and a missing volume, before any node is tried.
   bool seeks_claims = true, seeks_volumes = true;
 

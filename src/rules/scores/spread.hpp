@@ -10,11 +10,31 @@
 
 namespace ecache::kube {
 
+// A node that is not eligible is not ranked. Usually it is not feasible either, unless it lacks a label. But under a
+// lenient profile it may be, and then it must be ranked. So there, one that has the labels is eligible and counts 0.
+struct SoftSpreadTally : SpreadTally {
+  static int count(const Key& key, View<Pods, Labels, Taints, Name> node) {
+    if (key.uncounted &&
+        Eligibility::leaves_out(*key.uncounted, *node.get<Labels>(), node.get<Taints>(), node.get<Name>()))
+      return 0;
+    return count_among(node.get<Pods>(), key);
+  }
+
+  static Key of(const Pod& pod, const Constraint& constraint) {
+    Key key = SpreadTally::of(pod, constraint);
+    if (!pod.plugins->lenient) return key;
+    // A host is scored by its own pods, whether or not it is eligible.
+    if (constraint.topology != kHostname) key.uncounted = Interned(key.eligibility);
+    key.eligibility = {.labels = key.eligibility.labels, .nodes = {}, .tolerations = {}};
+    return key;
+  }
+};
+
 struct EvenSpread {
   static constexpr auto kName = "PodTopologySpread";
   static constexpr int kWeight = 2;
   static constexpr std::array kOptional{"normalise"};
-  using Tally = SpreadTally;
+  using Tally = SoftSpreadTally;
 
   struct Term {
     Tally::Key tally;
@@ -32,8 +52,10 @@ struct EvenSpread {
     }
     if (pod.constraints) return terms;
     if (const Selector selector = default_selector(pod, cluster)) {
-      const Tally::Key tally = Tally::of(pod, {.topology = {}, .selector = selector});
-      terms = {{tally, topology(kHostname), 3}, {tally, topology(kZone), 5}};
+      const Tally::Key by_host = Tally::of(pod, {.topology = kHostname, .selector = selector});
+      const Tally::Key by_zone =
+          pod.plugins->lenient ? Tally::of(pod, {.topology = kZone, .selector = selector}) : by_host;
+      terms = {{by_host, topology(kHostname), 3}, {by_zone, topology(kZone), 5}};
     }
     return terms;
   }
