@@ -126,7 +126,7 @@ void add_node_affinity(Dice& dice, const Theme& theme, json& pod) {
   json affinity;
   if (dice.percent(theme.fuss)) {
     affinity[kRequired]["nodeSelectorTerms"] = one_or_two(dice, [&] { return node_term(dice, theme); });
-  } else if (dice.percent(theme.fuss / 2)) {
+  } else if (dice.percent(theme.preemption ? 10 : theme.fuss / 2)) {
     affinity[kRequired]["nodeSelectorTerms"] = pinned_terms(dice, theme);
   }
   if (dice.percent(20)) {

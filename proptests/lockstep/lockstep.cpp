@@ -106,7 +106,8 @@ void Lockstep::apply(const Input& input) {
 }
 
 void Lockstep::forget(const std::string& pod) {
-  engine_.forget(pod, model_.cluster().pods.at(pod).pod->uid);
+  const auto& pods = model_.cluster().pods;
+  engine_.forget(pod, pods.contains(pod) ? pods.at(pod).pod->uid : "");  // It may have been evicted.
   model_.forget(pod);
   disturbed_ = busy_;
 }
