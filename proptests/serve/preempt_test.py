@@ -1,11 +1,12 @@
 """`ecache serve --preempt` against mock_api.py."""
 from __future__ import annotations
 
+import json
 import time
 from typing import Any, Callable
 
 import cluster
-from harness import NO_CPU, NODE, OTHER_NODE, PROVISIONED, Harness, lease, nominated, pod, user
+from harness import LOG, NO_CPU, NODE, OTHER_NODE, PROVISIONED, Harness, lease, nominated, pod, user
 from lab import Object, wait_for
 from mock_api import DROP, HANG, Answer, Call
 from scenario import make
@@ -62,6 +63,16 @@ class PreemptTest(Harness):
         self.assertEqual(self.message_of("high"), NO_CPU)
         self.assert_evicts_nobody()
         self.assertEqual((self.nomination_of("high"), self.calls("LIST poddisruptionbudgets")), (None, []))
+
+    # SERVE-PREEMPT
+    def test_a_profile_without_default_preemption_evicts_nobody(self) -> None:
+        profile = {"schedulerName": "ecache", "plugins": {"postFilter": {"disabled": [{"name": "DefaultPreemption"}]}}}
+        kind = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+        config = LOG.with_name("config.json")
+        config.write_text(json.dumps(kind | {"profiles": [profile]}))
+        self.start(HIGH, *HALVES, flag=f"--preempt --config={config}")
+        self.assertEqual(self.message_of("high"), NO_CPU)
+        self.assert_evicts_nobody()
 
     # SERVE-PREEMPT
     def test_it_nominates_marks_deletes_and_waits_for_the_victims(self) -> None:
