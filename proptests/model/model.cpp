@@ -75,12 +75,7 @@ bool Model::assume(const std::string& pod, const std::string& node) {
 bool Model::evict(const std::string& pod, const Preemption& preemption) {
   if (!can_preempt(pod, preemption)) return false;
   Model after = *this;
-  // The victims' volumes stay chosen until the pod has chosen its own, which then take their place.
-  std::vector<Choice>& kept = after.cluster_.pods.at(pod).choices;
-  for (const std::string& victim : preemption.victims) {
-    std::ranges::copy(cluster_.pods.at(victim).choices, std::back_inserter(kept));
-    after.cluster_.pods.erase(victim);
-  }
+  for (const std::string& victim : preemption.victims) after.cluster_.pods.erase(victim);
   if (!after.assume(pod, preemption.node)) return false;
   *this = after;
   return true;

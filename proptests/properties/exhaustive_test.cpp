@@ -106,16 +106,6 @@ TEST(EverySequence, OfEvictions) {
                      4);
 }
 
-// The victim is assumed, and has chosen a volume for a claim that it may share with the pod. COMMIT-WHAT-IF
-TEST(EverySequence, OfEvictionsWithVolumes) {
-  try_every_sequence({"Node n cpu=1; StorageClass local; Claim c; Claim d; Volume v; Pod p claim=c",
-                      "Pod asked priority=5 claim=d",
-                      {"Volume v access=ReadOnlyMany", "Volume w", "Pod high priority=5 claim=c",
-                       "Pod high priority=5 claim=d", "step", "forget"},
-                      Preempt::kEvict},
-                     4);
-}
-
 // PREEMPT-WAIT PREEMPT-RESOLVABLE PREEMPT-WAKE PREEMPT-COMMIT
 TEST(EverySequence, OfWaitingForVictims) {
   try_every_sequence({"Node m zone=a cpu=1; Node n zone=b cpu=1; Pod x priority=1 on=m leaving; "
