@@ -110,7 +110,7 @@ struct Outcome {
   Tick committed = 0;                                 // The write that assumed or nominated the pod.
   std::string nominated{};                            // With Preempt::kNominate, in place of `node`.
   std::vector<std::shared_ptr<const Pod>> victims{};  // By name.
-  std::vector<std::shared_ptr<const Pod>> outbid{};   // Nominees that have lost their room. Put each without it.
+  std::vector<std::shared_ptr<const Pod>> outbid{};   // Lost their nominations; perhaps this pod. Put each without.
 
   bool placed() const { return !node.empty(); }
 };

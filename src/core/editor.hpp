@@ -20,9 +20,9 @@ class Editor;
 template <class... Facets>
 class Editor<List<Facets...>> {
  public:
-  // It appends to `changes` what it does, for the queue. In a layer it appends the objects that it reads instead.
-  Editor(core::State& state, core::Ids& slots, std::vector<Change>& changes)
-      : state_(state), slots_(slots), changes_(changes) {}
+  // It appends to `changes` what it does, for the queue. In a layer it does not, and notes the `objects` that it reads.
+  Editor(core::State& state, core::Ids& slots, std::vector<Change>& changes, Reads* objects = nullptr)
+      : state_(state), slots_(slots), changes_(changes), objects_(objects) {}
   Editor(const Editor&) = delete;
 
   // A slot is freed once its node is absent and every facet of it is empty (PROMISE-BOUNDED).
@@ -63,7 +63,7 @@ class Editor<List<Facets...>> {
 
   template <class F>
   const typename F::Value& get(const typename F::Key& key) const {
-    if (!F::kPerNode && state_.is_layer()) changes_.push_back(change_of<F>(key, kChanged));
+    if (!F::kPerNode && objects_ != nullptr) objects_->push_back(change_of<F>(key, kChanged));
     return state_.get<F>(key);
   }
 
@@ -113,6 +113,7 @@ class Editor<List<Facets...>> {
   core::State& state_;
   core::Ids& slots_;
   std::vector<Change>& changes_;
+  Reads* objects_;
   std::vector<Slot> named_;
 };
 

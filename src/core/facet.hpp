@@ -52,8 +52,8 @@ struct Name : NodeFacet<std::string> {};
 namespace core {
 using PodList = std::vector<std::shared_ptr<const PodBase>>;
 using Priorities = std::map<std::int32_t, int>;  // How many pods have each.
-struct Placed : NodeFacet<PodList> {};
-struct Nominees : NodeFacet<PodList> {};  // The pending pods that room is kept for there.
+struct Placed : NodeFacet<PodList> {};           // When a pod is edited in place, this both shrinks and grows.
+struct Nominees : NodeFacet<PodList> {};         // The pending pods that room is kept for there.
 struct NomineePriorities : ClusterFacet<NoKey, Priorities> {};
 }  // namespace core
 

@@ -16,7 +16,13 @@
 
 namespace ecache::core {
 
-// The victims on each node, for one class. Only a class that fits nowhere looks this table up.
+// The victims on each node, for one class: none, where evictions would not make room. Only a class that fits nowhere
+// looks this table up.
+//
+// Say that the pods keep apart by zone. Each binding changes a zone's sum, and must not make a third of the cells
+// stale. On node a, no tally counts any victim, so evictions cannot change what the tally filters say of it. Its cell
+// is made with the local filters alone, and choose() reads the rest from the ranking. On node b a victim is counted,
+// and taking it off moves a sum. That cell is made with the sums, is listed in used_sums_, and goes stale with them.
 template <class Profile>
 class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, ClassKey<Profile>> {
   using Rule = PreemptionOf<Profile>;
@@ -26,7 +32,6 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
 
   // The node whose victims cost least, and the first by name among equals (PREEMPT-NODE).
   Choice choose(const State& state) const {
-    // Where the victims change no count, the tally filters judge the node as it is.
     const auto would_fit = [&](Slot node) {
       const auto refuses = [&](const Filter& of) { return !of.tallies->empty() && of.reasons_at(node) != 0; };
       return this->used_sums_.contains(node) || std::ranges::none_of(this->filters_, refuses);
@@ -52,7 +57,7 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
     cheapest_.update(this->values, this->stamps_, this->revision_, state);
   }
 
-  // On most nodes no tally counts the victims. Such a result is made without the sums, and so outlives them.
+  // It tries without the sums first, and finds out as it goes whether a count moves.
   Eviction<Profile> evaluate(const State& state, Slot node, Reads& objects) override {
     this->used_sums_.erase(node);
     Eviction<Profile> eviction = select_victims(state, node, objects, Sums::kIgnored);
@@ -104,24 +109,33 @@ bool may_preempt(const Keys<Profile>& keys, const Ranking& ranking, const State&
   return !own || !has_victim_leaving(keys, state, *own) || !is_resolvable(keys, ranking, state, *own);
 }
 
-// For a class that may preempt and has not, besides the hints of its refusal. `victims` is null if it is waiting.
-// Every filter counts here, and not only those that refused first, for evictions may end those refusals (PREEMPT-WAKE).
-template <class Profile>
-void add_wake_hints(const Keys<Profile>& keys, const Ranking& ranking, const Victims<Profile>* victims,
-                    std::vector<WakeHint>& hints) {
-  const bool waiting = victims == nullptr;
-  // The local filters' hints become one, which looks at the changed node. For a pod that waits, only its own matters.
-  WakeHint on_a_node{{read_of<Placed>(kShrank), read_of<Nominees>()}, evictions_would_do(keys)};
-  if (waiting) on_a_node = {node_facets<Profile>(), [own = ranking.own_node](auto&, Slot at) { return at == own; }};
+// A class that may preempt and has not needs more hints than those of its refusal. Every filter counts, and not only
+// those that refused first, for evictions may end those refusals (PREEMPT-WAKE). The local filters' hints become a part
+// of `on_a_node`, which looks at the node that changed.
+inline std::vector<WakeHint> hints_of_every_filter(const Ranking& ranking, WakeHint on_a_node) {
+  std::vector<WakeHint> hints{std::move(on_a_node)};
   for (const Filter& filter : ranking.feasible->filters) {
     for (WakeHint& hint : filter.wake_hints()) {
-      if (waiting) widen(hint.reads);  // A new refusal may end the wait, too.
-      if (filter.tallies->empty()) append(on_a_node.reads, hint.reads);
+      if (filter.tallies->empty()) append(hints[0].reads, hint.reads);
       if (!filter.tallies->empty()) hints.push_back(std::move(hint));
     }
   }
-  if (!waiting) append(on_a_node.reads, victims->read_by_move);
-  hints.push_back(std::move(on_a_node));
+  return hints;
+}
+
+// `victims` is null if the class is waiting for victims to leave.
+template <class Profile>
+std::vector<WakeHint> preemption_hints(const Keys<Profile>& keys, const Ranking& ranking,
+                                       const Victims<Profile>* victims) {
+  if (victims != nullptr) {
+    Reads reads{read_of<Placed>(kShrank), read_of<Nominees>()};
+    append(reads, victims->read_by_move);
+    return hints_of_every_filter(ranking, {reads, evictions_would_do(keys)});
+  }
+  const auto is_own = [own = ranking.own_node](const State& /*now*/, Slot node) { return node == own; };
+  std::vector<WakeHint> hints = hints_of_every_filter(ranking, {node_facets<Profile>(), is_own});
+  for (WakeHint& hint : hints) widen(hint.reads);  // A new refusal may end the wait, too.
+  return hints;
 }
 
 }  // namespace ecache::core

@@ -12,7 +12,7 @@
 //   move(edit, slot, before, after)  Updates the facets when, on that node, one shared_ptr<const Pod> becomes another.
 //                                    `before` is null for a pod that arrives, and `after` for one that leaves.
 // * Reservation                      What a commit chooses besides the node, such as volumes, with
-//                                    reserve(edit, pod, slot) and release(edit, reservation).
+//                                    reserve(edit, pod, slot) and release(edit, reservation). Victims are gone by then.
 // * Preemption                       See below.
 // * nominate(edit, pod, sign)        A pod begins (+1) or ceases (-1) to be nominated. Keys are not made again in a
 //                                    what-if, so this updates the cluster facets from which keys learn of such pods.
@@ -56,7 +56,9 @@
 //
 // A profile's Preemption has a Key and key() like a local rule's. A pod with no key does not preempt.
 //   may_evict(key, pod)              Whether that pod may be a victim.
-//   cost(span<const Victim<Pod>>)    Any value with <. Less is better, for a node's victims and for each one alone.
+//   cost(span<const Victim<Pod>>)    Any value with <. The node whose victims cost least is taken. On one node, pods
+//   are
+//                                    reprieved in the order of what each would cost alone: the dearest first.
 // * protect(key, span<Victim<Pod>>, View)  Sets is_protected, for cost() to see. It gets a node's pods, dearest first.
 // * is_leaving(pod)                  Whether it is a victim already. A pod that is nominated to its node waits for it.
 // * only_helps(key)                  True promises that taking a pod off never makes a local filter refuse the node,

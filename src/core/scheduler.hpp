@@ -171,7 +171,7 @@ class Scheduler {
       if (choice.slot) return;
       result.refusal = std::make_shared<const Refusal>(refusal_of(ranking, state));
       wake_hints = ranking.wake_hints(state);
-      if (keys.preemption) add_wake_hints(keys, ranking, victims, wake_hints);
+      if (keys.preemption) core::append(wake_hints, preemption_hints(keys, ranking, victims));
       // Room is not kept for a pod that even evictions would not help.
       if (victims != nullptr && !attempt.pod->nominated.empty()) result.outbid = {attempt.pod};
     });

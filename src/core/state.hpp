@@ -25,17 +25,18 @@ class State {
  public:
   State() = default;
   // A layer, for filters that have these reads.
-  State(const State& under, const Reads& wanted) : revision(1), nodes(under.nodes), under_(&under) {
+  State(const State& under, const Reads& wanted) : nodes(under.nodes), under_(&under) {
     for (const Read& read : wanted) at_growing(facets_, read.facet).wanted = true;
   }
   bool is_layer() const { return under_ != nullptr; }
   bool wants(const Read& read) const { return !is_layer() || facet(read).wanted; }
-  void drop_edits() { ++revision; }
+  // A facet shows its own values only if it was edited in this round, so the next round sees through to `under`.
+  void drop_edits() { ++round_; }
 
   template <class F>
   [[gnu::always_inline]] const StorageOf<F>& values() const {
     const Read read = read_of<F>();
-    const State& source = is_layer() && facet(read).edited_at != revision ? *under_ : *this;
+    const State& source = is_layer() && facet(read).edited_in != round_ ? *under_ : *this;
     return source.facet(read).values.template as<StorageOf<F>>();
   }
   template <class F>
@@ -60,7 +61,7 @@ class State {
     });
   }
 
-  // The same, but a node facet counts only on this node.
+  // Whether a node facet has changed on this node, or a cluster facet has changed at all.
   bool changed_on(Slot node, Revision since, const Reads& reads) const {
     return std::ranges::any_of(reads, [&](const Read& read) {
       std::vector<Slot> cells;
@@ -81,7 +82,7 @@ class State {
   StorageOf<F>& values_to_edit(const typename F::Key& key) {
     Facet& of = at_growing(facets_, read_of<F>().facet);
     auto& values = of.values.template edit_as<StorageOf<F>>();
-    if (is_layer() && std::exchange(of.edited_at, revision) != revision) values.lay_over(under_->values<F>(), key);
+    if (is_layer() && std::exchange(of.edited_in, round_) != round_) values.lay_over(under_->values<F>(), key);
     return values;
   }
 
@@ -111,7 +112,7 @@ class State {
     Stamps blocks;
     Map<Topic, Stamps> by_topic;
     std::array<Revision, 4> moved{};  // By direction.
-    Revision edited_at = 0;           // In a layer.
+    std::uint64_t edited_in = 0;      // In a layer.
     bool wanted = false;              // In a layer.
   };
 
@@ -121,6 +122,7 @@ class State {
 
   std::vector<Facet> facets_;  // By number.
   const State* under_ = nullptr;
+  std::uint64_t round_ = 1;
 };
 
 }  // namespace ecache::core

@@ -71,8 +71,8 @@ class Store {
   // Adds or updates a pod (COMMIT-ASSUME). One with a new uid is a new pod. Otherwise:
   //   It names a node                  It counts there, wherever it was. This confirms an assumed pod.
   //   It names none, and is assumed    It stays where it is assumed.
-  //   It names none, and has a promise It keeps the promise.
-  //   It names none, and has neither   It is pending.
+  //   It names none, and is evicting   A commit has nominated it (PREEMPT-COMMIT). It stays out of the queue.
+  //   It names none, and is neither    It is pending.
   Tick put(const PodPtr<Profile>& pod) {
     return write([&](Data& data, Edit& edit) {
       const std::uint32_t id = data.pod_ids.acquire(pod->name);
@@ -81,7 +81,8 @@ class Store {
       if (record.pod && record.pod->uid != pod->uid) replace(data, edit, id, nullptr, "");
       if (!record.pod) record.arrived = edit.state().tick;
       const bool stays_assumed = pod->node.empty() && record.assumed();
-      replace(data, edit, id, pod, stays_assumed ? record.node : pod->node, pod->node.empty() ? record.promised : "");
+      replace(data, edit, id, pod, stays_assumed ? record.node : pod->node,
+              pod->node.empty() ? record.evicting_on : "");
     });
   }
 
@@ -95,7 +96,7 @@ class Store {
       const auto id = data.pod_ids.find(name);
       if (!id || data.pods[*id].pod->uid != uid) return;
       const Record& record = data.pods[*id];
-      if (record.assumed() || !record.promised.empty()) replace(data, edit, *id, record.pod, "");
+      if (record.assumed() || !record.evicting_on.empty()) replace(data, edit, *id, record.pod, "");
     });
   }
 
@@ -120,8 +121,8 @@ class Store {
       result.nominated = choice.node;
       return replace(data, edit, attempt.position.pod, record.pod, "", choice.node);
     }
-    if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
     for (const std::string& victim : choice.victims) erase(data, edit, victim);
+    if constexpr (lists<Profile>("Reservation")) record.reservation = Profile::reserve(edit, *record.pod, *node);
     place<Profile>(edit, *node, {}, record.pod);
     count_nominee<Profile>(edit, record.pod, record.pod->nominated, -1);
     record.node = choice.node;
@@ -145,13 +146,13 @@ class Store {
  private:
   struct Record {
     PodPtr<Profile> pod;
-    std::string node;      // Where it counts, if anywhere.
-    std::string promised;  // The node that a commit has nominated it to.
+    std::string node;         // Where it counts, if anywhere.
+    std::string evicting_on;  // The node that a commit has nominated it to, while the caller evicts its victims.
     ReservationOf<Profile> reservation{};
     Tick arrived = 0;
 
     bool assumed() const { return !node.empty() && pod->node.empty(); }
-    bool pending() const { return pod && node.empty() && promised.empty(); }
+    bool pending() const { return pod && node.empty() && evicting_on.empty(); }
   };
 
   struct Data {
@@ -193,21 +194,21 @@ class Store {
     data.pod_ids.release(*id);
   }
 
-  // Makes `pod` the record's pod, counted on `node` or else promised one. Any of them may be empty.
+  // Makes `pod` the record's pod, counted on `node` or else nominated to `evicting_on`. Any of them may be empty.
   static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node,
-                      std::string promised = "") {
+                      std::string evicting_on = "") {
     Record& record = data.pods[id];
     const PodPtr<Profile> none;
-    if (pod && node.empty() && promised.empty()) {
+    if (pod && node.empty() && evicting_on.empty()) {
       data.backlog.pods[id] = {{-std::int64_t{pod->priority}, pod->created, record.arrived, id}, pod};
     } else if (record.pending()) {
       data.backlog.pods[id] = {};
     }
-    const auto nominate = [&](const PodPtr<Profile>& who, const std::string& promise, int sign) {
-      if (who) count_nominee<Profile>(edit, who, promise.empty() ? who->nominated : promise, sign);
+    const auto nominate = [&](const PodPtr<Profile>& who, const std::string& on, int sign) {
+      if (who) count_nominee<Profile>(edit, who, on.empty() ? who->nominated : on, sign);
     };
-    if (node.empty()) nominate(pod, promised, +1);
-    if (record.node.empty()) nominate(record.pod, record.promised, -1);
+    if (node.empty()) nominate(pod, evicting_on, +1);
+    if (record.node.empty()) nominate(record.pod, record.evicting_on, -1);
     // On one node, the old pod becomes the new. Between two, it leaves the one and arrives on the other.
     const bool stays = record.node == node;
     if (!stays && !record.node.empty()) place<Profile>(edit, edit.slot(record.node), record.pod, none);
@@ -217,7 +218,7 @@ class Store {
     }
     record.pod = std::move(pod);
     record.node = node;
-    record.promised = std::move(promised);
+    record.evicting_on = std::move(evicting_on);
   }
 
   const std::size_t history_;

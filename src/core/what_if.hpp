@@ -1,6 +1,9 @@
 // What if a node had some pods more, or fewer? Nominations and preemption both ask the filters that, about one node at
 // a time. The profile's own move() answers it, by editing a layer over the snapshot, so a rule needs no code for it.
 //
+// A WhatIf, from binding/layer.hpp, is that layer. start(node) drops all earlier edits, add(pod) and remove(pod) call
+// move(), and filter.ask(what_if) gives the filter's reasons for the node as it then is.
+//
 // Invariants:
 // - The snapshot is never edited, and the pod keeps the keys that it has in the snapshot.
 // - move() does not declare what it reads. So a result is stale after any change to its node, or to an object that was
@@ -86,6 +89,7 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
   }
 
   // Few nodes have nominees, so it looks only at those that have, or have just had. All others are 0.
+  // To list every node that has changed would cost more than to redo these few whenever their block has.
   void redo(const State& state) override {
     for (auto& [filter, by_node] : reasons) by_node.resize(state.blocks());
     std::vector<Slot> nodes = this->stale_from_afar(state);

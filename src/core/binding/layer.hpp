@@ -80,8 +80,8 @@ class WhatIf : public Question {
 
   void move(const PodPtr<Profile>& before, const PodPtr<Profile>& after) {
     place<Profile>(edit_, node, before, after);
-    for (const Change& object : objects_read_) {
-      if (objects != nullptr) append_if_new(*objects, Read(object));
+    for (const Read& object : objects_read_) {
+      if (objects != nullptr) append_if_new(*objects, object);
       // A facet that a filter reads has that filter's wake hint already, which may be narrower.
       if (read_by_move_ != nullptr && !state.wants(object))
         append_if_new(*read_by_move_, Read{object.facet, false, kChanged, kAnyTopic});
@@ -93,8 +93,9 @@ class WhatIf : public Question {
   const Keys<Profile>& keys_;
   Reads* read_by_move_;
   Ids no_slots_;
-  std::vector<Change> objects_read_;
-  Editor<typename Profile::Facets> edit_{state, no_slots_, objects_read_};
+  std::vector<Change> no_changes_;
+  Reads objects_read_;
+  Editor<typename Profile::Facets> edit_{state, no_slots_, no_changes_, &objects_read_};
 };
 
 }  // namespace ecache::core
