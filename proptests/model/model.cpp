@@ -67,8 +67,6 @@ bool Model::assume(const std::string& pod, const std::string& node) {
   const Question question(cluster_, *state.pod);
   if (question.runs("VolumeBinding", "filter") && question.runs("VolumeBinding", "reserve")) {
     state.choices = std::get<std::vector<Choice>>(choose_volumes(question, *cluster_.find<Node>(node)));
-  } else {
-    state.choices.clear();  // Those of its victims.
   }
   state.assumed_node = node;
   return true;
