@@ -111,8 +111,7 @@ TEST(Objects, GetTheApiServersDefaults) {
   });
 }
 
-// RULE-HOLD
-TEST(Objects, AreHeldForWhatIsNotKnown) {
+TEST(Objects, AreHeldForWhatIsNotKnown_RULE_HOLD) {
   expect_stories({
       {"a rule of a later release", node("n") + pod("affinity: {rackAffinity: {}}", "", kStored),
        pending("p", "spec.affinity.rackAffinity is not supported: unknown field")},

@@ -1,5 +1,4 @@
 // A KubeSchedulerConfiguration, given in each way. The vectors in spec/vectors/profiles check the answers at length.
-// PROFILE-CHOICE, PROFILE-PLUGINS, PROFILE-WEIGHTS, SCORE-MOST
 #include "proptests/commands/program.hpp"
 
 namespace ecache::commands {

@@ -129,7 +129,7 @@ class Contract(unittest.TestCase):
     def test_setting_a_topical_facet(self) -> None:
         self.refused(edited("Profile", "set<Busy>", "set<Teams>"), "names the topics")
 
-    def test_an_undeclared_read(self) -> None:
+    def test_an_undeclared_read_PROMISE_READS(self) -> None:
         """PROMISE-READS. Clang names the facet only in the line that it quotes."""
         for declared, other in (("Teams", "Busy"), ("Quotas", "Prices")):
             errors = self.errors(edited("Filter", f"get<{declared}>", f"get<{other}>"))
@@ -149,4 +149,4 @@ class Contract(unittest.TestCase):
 
 if __name__ == "__main__":
     Contract.compiler = sys.argv.pop(1)
-    unittest.main()
+    unittest.main(verbosity=2)

@@ -66,8 +66,7 @@ TEST_F(ModelTest, QueuesByPriorityThenAgeThenArrival) {
   EXPECT_EQ(model_.pending(), (Pods{"default/urgent", "default/old", "default/also-old", "default/young"}));
 }
 
-// RULE-AFFINITY
-TEST_F(ModelTest, AScheduleReturnsToAPodThatALaterOneHelps) {
+TEST_F(ModelTest, AScheduleReturnsToAPodThatALaterOneHelps_RULE_AFFINITY) {
   put_node("n2");
   put_node("n1");
   put("Pod", "follower", R"({"spec": {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":
@@ -78,8 +77,7 @@ TEST_F(ModelTest, AScheduleReturnsToAPodThatALaterOneHelps) {
   EXPECT_EQ(before.pending().size(), 2U);
 }
 
-// RULE-RESOURCES
-TEST_F(ModelTest, AnAssumptionLastsUntilItIsForgottenConfirmedOrReplaced) {
+TEST_F(ModelTest, AnAssumptionLastsUntilItIsForgottenConfirmedOrReplaced_RULE_RESOURCES) {
   put_node("n1", "1");
   put("Pod", "a");
   put("Pod", "b");
@@ -128,15 +126,14 @@ TEST_F(ModelTest, ASelectedNodeIsHeldUntilThePodFinishes) {
 }
 
 // RULE-HOLD, RULE-MESSAGE
-TEST_F(ModelTest, UnsupportedFieldsAreNamed) {
+TEST_F(ModelTest, UnsupportedFieldsAreNamed_RULE_MESSAGE) {
   put("Pod", "devices", R"({"spec": {"resourceClaims": [{}], "volumes": [{"rbd": {}}]}})");
   put("Pod", "disk", R"({"spec": {"volumes": [{"rbd": {}}, {"cinder": {}}]}})");
   EXPECT_EQ(answer("devices"), "spec.resourceClaims is not supported: dynamic resource allocation");
   EXPECT_EQ(answer("disk"), "spec.volumes[].rbd is not supported: inline cloud disk");
 }
 
-// RULE-DRIVER
-TEST_F(ModelTest, ADriverThatMustBePresentIsNamed) {
+TEST_F(ModelTest, ADriverThatMustBePresentIsNamed_RULE_DRIVER) {
   put_storage("csi");
   put("CSIDriver", "csi", R"({"spec": {"preventPodSchedulingIfMissing": true}})");
   put("Pod", "user", kUsesData);
@@ -145,8 +142,7 @@ TEST_F(ModelTest, ADriverThatMustBePresentIsNamed) {
   EXPECT_EQ(answer("user"), "n2 ");
 }
 
-// SCORE-IMAGES
-TEST_F(ModelTest, ImagesCountByTheNodesOwnSizeAndTheLiveShare) {
+TEST_F(ModelTest, ImagesCountByTheNodesOwnSizeAndTheLiveShare_SCORE_IMAGES) {
   const auto hold = [&](const char* node, std::int64_t mebibytes) {
     put("Node", node,
         R"({"status": {"allocatable": {"pods": 1}, "images": [{"names": ["app:latest"], "sizeBytes": )" +

@@ -53,7 +53,7 @@ void try_every_sequence(const Universe& universe, std::size_t length) {
 }
 
 // PROMISE-EXACT PROMISE-WAKE PROMISE-COMMIT INV-DOMAIN INV-REKEY
-TEST(EverySequence, OfNodesAndPods) {
+TEST(EverySequence, OfNodesAndPods_PROMISE_COMMIT) {
   try_every_sequence({"Node m zone=a cpu=1; Node n zone=a cpu=2; Pod p app=web repels=web; Pod q app=web spreads=web",
                       "Pod asked app=web spreads=web",
                       {"Node m zone=a cpu=1", "Node m zone=b cpu=1", "-Node m", "Node n zone=a cpu=2 cordoned",
@@ -107,7 +107,7 @@ TEST(EverySequence, OfEvictions) {
 }
 
 // PREEMPT-WAIT PREEMPT-RESOLVABLE PREEMPT-WAKE PREEMPT-COMMIT
-TEST(EverySequence, OfWaitingForVictims) {
+TEST(EverySequence, OfWaitingForVictims_PREEMPT_RESOLVABLE) {
   try_every_sequence({"Node m zone=a cpu=1; Node n zone=b cpu=1; Pod x priority=1 on=m leaving; "
                       "Pod y priority=2 on=n; Pod p priority=5 nominated=m",
                       "Pod asked priority=5",

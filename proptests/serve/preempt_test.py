@@ -57,8 +57,7 @@ class PreemptTest(Harness):
         time.sleep(0.6)
         self.assertEqual(self.evicted(), set())
 
-    # SERVE-PREEMPT
-    def test_without_the_flag_nobody_is_evicted_and_budgets_are_not_read(self) -> None:
+    def test_without_the_flag_nobody_is_evicted_and_budgets_are_not_read_SERVE_PREEMPT(self) -> None:
         self.start(HIGH, *HALVES)
         self.assertEqual(self.message_of("high"), NO_CPU)
         self.assert_evicts_nobody()
@@ -153,8 +152,7 @@ class PreemptTest(Harness):
         self.let_go("a")
         self.assertEqual((self.node_of("high"), len(self.calls("PATCH pods/a/"))), (NODE, 1))
 
-    # SERVE-RECOVER
-    def test_a_sigkill_after_any_step_costs_no_more_victims(self) -> None:
+    def test_a_sigkill_after_any_step_costs_no_more_victims_SERVE_RECOVER(self) -> None:
         def kill() -> None:
             self.ecache.kill()
             self.ecache.wait()
@@ -231,8 +229,7 @@ class PreemptTest(Harness):
         self.mock.muted = True
         return self.mock.answer(call)
 
-    # SERVE-NEEDED
-    def test_nobody_is_evicted_for_a_pod_that_was_bound_or_deleted_unseen(self) -> None:
+    def test_nobody_is_evicted_for_a_pod_that_was_bound_or_deleted_unseen_SERVE_NEEDED(self) -> None:
         changes: list[Object] = [{"spec": {"nodeName": OTHER_NODE}}, {"metadata": {"uid": "another"}},
                                  {"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}},
                                  {"status": {"nominatedNodeName": OTHER_NODE}}]
@@ -321,8 +318,7 @@ class PreemptTest(Harness):
         self.preempt(HIGH, *DEARER)
         self.assertEqual((self.node_of("high"), self.evicted()), (NODE, set()))
 
-    # SERVE-OUTBID
-    def test_an_outbid_pod_of_ours_loses_its_nomination_and_another_schedulers_is_left_alone(self) -> None:
+    def test_an_outbid_pod_of_ours_loses_its_nomination_and_another_schedulers_is_left_alone_SERVE_OUTBID(self) -> None:
         leaving = running("a")
         leaving["metadata"]["deletionTimestamp"] = "2030-01-01T00:00:00Z"
         mark = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
@@ -343,8 +339,7 @@ class PreemptTest(Harness):
         self.assertEqual(self.node_of("small"), NODE)
         wait_for(lambda: not self.nomination_of("high"), "the nomination to be cleared", 30)
 
-    # SERVE-WITHDRAW
-    def test_a_victim_that_waits_for_its_volume_is_withdrawn_and_not_deleted(self) -> None:
+    def test_a_victim_that_waits_for_its_volume_is_withdrawn_and_not_deleted_SERVE_WITHDRAW(self) -> None:
         self.preempt(PROVISIONED, cluster.claim("data"), user("a", "data", 1000))
         self.calls("PATCH persistentvolumeclaims/data", 1)
         self.mock.add(HIGH)

@@ -25,7 +25,7 @@ threading.stack_size(32 << 20)
 
 class ServeTest(Harness):
     # SERVE-LIST, SERVE-OWN
-    def test_the_last_page_counts_and_other_schedulers_waiting_pods_do_not(self) -> None:
+    def test_the_last_page_counts_and_other_schedulers_waiting_pods_do_not_SERVE_OWN(self) -> None:
         self.script("LIST csinodes", (503, {}))
         theirs = [pod("a", 0, "other"), pod("runs", 500, "other", nodeName=NODE)]
         self.start(pod("big", 500), pod("a?b #", 500), pod("gated", 0, schedulingGates=[{"name": "g"}]), *theirs)
@@ -36,8 +36,7 @@ class ServeTest(Harness):
         self.assertNotIn("LIST csinodes", order[order.index("POST pods/a?b #/binding"):])
         self.assertEqual({call.what for call in self.calls("PATCH")}, {"PATCH pods/big/status"})
 
-    # SERVE-LIST
-    def test_a_watch_resumes_at_its_bookmark_and_a_410_deletes_what_vanished(self) -> None:
+    def test_a_watch_resumes_at_its_bookmark_and_a_410_deletes_what_vanished_SERVE_LIST(self) -> None:
         self.start(pod("old", nodeName=NODE), pod("new"))
         self.assertEqual(self.message_of("new"), NO_CPU)
         bookmark: Object = {}
@@ -95,8 +94,7 @@ class ServeTest(Harness):
         self.assertEqual(self.node_of("a"), NODE)
         self.assertEqual([call.query["limit"] for call in self.calls("LIST pods")], ["500", "125"])
 
-    # SERVE-NOMINATED
-    def test_another_schedulers_nominee_keeps_its_room_and_its_terms(self) -> None:
+    def test_another_schedulers_nominee_keeps_its_room_and_its_terms_SERVE_NOMINATED(self) -> None:
         nominee = nominated(pod("nominee", 600, "other", **rules("anti-affinity", "shunned")))
         # With no term of its own, and none among the placed pods, RULE-REPELLED would be left out (spec/preemption.md).
         self.start(nominee, pod("big", 600), pod("shunned", 0, **rules("anti-affinity", "nobody")))
@@ -133,8 +131,7 @@ class ServeTest(Harness):
         self.start(nominated(pod("nominee")), pod("a"))
         self.assertEqual((self.node_of("nominee"), self.calls("POST pods/a/")), (NODE, []))
 
-    # SERVE-BIND
-    def test_a_429_is_sent_again_and_keeps_the_room(self) -> None:
+    def test_a_429_is_sent_again_and_keeps_the_room_SERVE_BIND(self) -> None:
         self.script("POST pods/a/binding", (429, {"headers": {"Retry-After": "1"}}))
         self.start(pod("a"), pod("b"))
         self.assertEqual((self.node_of("a"), self.message_of("b")), (NODE, NO_CPU))
@@ -146,8 +143,7 @@ class ServeTest(Harness):
         self.assertEqual(self.node_of("b"), NODE)
         self.assertEqual(self.waits_with("a", NO_CPU)["reason"], "Unschedulable")
 
-    # SERVE-AVOID
-    def test_after_a_refusal_the_other_nodes_are_tried_and_then_all_again(self) -> None:
+    def test_after_a_refusal_the_other_nodes_are_tried_and_then_all_again_SERVE_AVOID(self) -> None:
         hung = {"message": 'Internal error occurred: failed calling webhook "w": context deadline exceeded'}
         self.script("POST pods/a/binding", (403, {"message": "not there"}), (500, hung))
         self.start(pod("a"), cluster.node(1, "steady", 1))
@@ -163,8 +159,7 @@ class ServeTest(Harness):
         time.sleep(1)
         self.assertLess(len(self.calls("POST pods")), 6)
 
-    # SERVE-FAIR
-    def test_hung_writes_in_one_namespace_do_not_delay_another(self) -> None:
+    def test_hung_writes_in_one_namespace_do_not_delay_another_SERVE_FAIR(self) -> None:
         for i in range(100):
             self.script(f"POST pods/a{i}/binding", HANG)
             self.script(f"PATCH pods/b{i}/status", HANG)
@@ -180,8 +175,7 @@ class ServeTest(Harness):
         self.assertLess(time.monotonic() - began, 10)
         self.assertEqual(len(self.calls("POST pods/a")), 64)
 
-    # SERVE-DOUBT
-    def test_a_binding_whose_answer_is_lost_keeps_its_room_through_the_409(self) -> None:
+    def test_a_binding_whose_answer_is_lost_keeps_its_room_through_the_409_SERVE_DOUBT(self) -> None:
         def lose(call: Call) -> Answer:
             self.mock.muted = True
             self.mock.answer(call)
@@ -210,8 +204,7 @@ class ServeTest(Harness):
         self.assertEqual((self.node_of("a"), self.calls("POST pods/b")), (NODE, []))
         self.logged("cannot get pods")
 
-    # SERVE-CONDITION
-    def test_a_condition_is_written_only_when_it_changes(self) -> None:
+    def test_a_condition_is_written_only_when_it_changes_SERVE_CONDITION(self) -> None:
         self.start(pod("a", 2000))
         self.assertEqual(self.message_of("a"), NO_CPU)
         self.stop()
@@ -237,8 +230,7 @@ class ServeTest(Harness):
         first = self.calls("PATCH pods", 140)[:140]
         self.assertEqual(len({call.what for call in first}), len(names))
 
-    # SERVE-EVENTS
-    def test_events_say_where_a_pod_went_or_why_it_waits(self) -> None:
+    def test_events_say_where_a_pod_went_or_why_it_waits_SERVE_EVENTS(self) -> None:
         self.script("POST events", (429, {}))
         self.start(pod("a"), pod("b"))
         self.calls("POST events", 3)
@@ -256,8 +248,7 @@ class ServeTest(Harness):
         self.calls("POST events", count)
         return names
 
-    # SERVE-REWRITE
-    def test_rewrites_trickle_out(self) -> None:
+    def test_rewrites_trickle_out_SERVE_REWRITE(self) -> None:
         self.park(150)
         before = len(self.calls("PUT leases"))
         self.mock.add(cluster.node(1, "steady", 1))
@@ -281,8 +272,7 @@ class ServeTest(Harness):
     def holder(self) -> Any:
         return self.mock.objects["leases"]["ecache"]["spec"]["holderIdentity"]
 
-    # SERVE-LEASE
-    def test_a_replica_waits_for_the_lease_to_expire_and_gives_it_up_when_it_stops(self) -> None:
+    def test_a_replica_waits_for_the_lease_to_expire_and_gives_it_up_when_it_stops_SERVE_LEASE(self) -> None:
         self.start(lease("rival", 3), pod("a"))
         self.logged("held by rival")
         self.assert_binds_nothing()
@@ -322,8 +312,7 @@ class ServeTest(Harness):
         self.assertEqual(len(self.calls("POST leases")), 3)
         self.logged("has no Leases")
 
-    # SERVE-LOG
-    def test_a_log_that_nobody_reads_stalls_nothing_and_is_bounded(self) -> None:
+    def test_a_log_that_nobody_reads_stalls_nothing_and_is_bounded_SERVE_LOG(self) -> None:
         reader, writer = os.pipe()
         self.addCleanup(os.close, reader)
         self.addCleanup(os.close, writer)
@@ -337,8 +326,7 @@ class ServeTest(Harness):
                 text += os.read(reader, 1 << 16)
             self.stop()
 
-    # SERVE-UNREADABLE
-    def test_the_deepest_pod_that_the_server_stores_stops_nothing(self) -> None:
+    def test_the_deepest_pod_that_the_server_stores_stops_nothing_SERVE_UNREADABLE(self) -> None:
         fields: Object = {}
         for _ in range(9990):
             fields = {"f:a": fields}
@@ -369,8 +357,7 @@ class ServeTest(Harness):
         done = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
         self.mock.patch("persistentvolumeclaims", "data", {"metadata": done, "spec": {"volumeName": volume}})
 
-    # SERVE-VOLUMES
-    def test_a_static_volume_is_bound_before_the_pod(self) -> None:
+    def test_a_static_volume_is_bound_before_the_pod_SERVE_VOLUMES(self) -> None:
         self.script("PATCH persistentvolumes/disk", (409, {}))
         self.start_with_claim(cluster.LOCAL, cluster.volume("disk", NODE))
         patch = self.calls("PATCH persistentvolumes/disk", 2)[1].body
@@ -407,8 +394,7 @@ class ServeTest(Harness):
         self.mock.add(cluster.volume("made", NODE))
         self.bind_claim("made")
 
-    # SERVE-RECHECK
-    def test_a_rival_that_came_while_the_volume_was_made_stops_the_binding(self) -> None:
+    def test_a_rival_that_came_while_the_volume_was_made_stops_the_binding_SERVE_RECHECK(self) -> None:
         self.start(PROVISIONED, cluster.claim("data"), user("a", "data", **rules("anti-affinity", "rival")))
         self.calls("PATCH persistentvolumeclaims/data", 1)
         self.mock.add(pod("rival", 0, "other", nodeName=NODE), pod("witness", 2000))
@@ -428,8 +414,7 @@ class ServeTest(Harness):
         self.assert_binds_nothing()
         self.assertEqual(self.calls("POST pods/urgent"), [])
 
-    # SERVE-STOP
-    def test_sigterm_does_not_wait_for_an_answer(self) -> None:
+    def test_sigterm_does_not_wait_for_an_answer_SERVE_STOP(self) -> None:
         def stop(_: Call) -> Answer:
             self.ecache.terminate()
             self.ecache.wait()
@@ -441,8 +426,7 @@ class ServeTest(Harness):
                 self.start(pod("a"))
             self.assertEqual(self.ecache.wait(20), 0)
 
-    # SERVE-TRUST
-    def test_the_token_rotates_is_not_logged_and_follows_no_redirect(self) -> None:
+    def test_the_token_rotates_is_not_logged_and_follows_no_redirect_SERVE_TRUST(self) -> None:
         elsewhere = {"Location": f"https://127.0.0.1:{self.mock.server_port}/api/v1/elsewhere"}
         self.script("LIST nodes", (307, {"headers": elsewhere, "message": "first-secret"}))
         self.start()
@@ -475,4 +459,4 @@ class ServeTest(Harness):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(verbosity=2)

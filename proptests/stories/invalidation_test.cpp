@@ -11,7 +11,7 @@ namespace ecache::lockstep {
 namespace {
 
 // k/k 58780. INV-NODE
-TEST(Invalidation, ACordonAloneIsSeen) {
+TEST(Invalidation, ACordonAloneIsSeen_INV_NODE) {
   Script s("Node n");
   EXPECT_EQ(s.fits("Pod p"), "n");
   EXPECT_EQ(s.tell("Node n cordoned").fits("Pod p"), "");
@@ -19,7 +19,7 @@ TEST(Invalidation, ACordonAloneIsSeen) {
 }
 
 // k/k 67680. INV-DOMAIN
-TEST(Invalidation, ABindingClosesItsWholeZone) {
+TEST(Invalidation, ABindingClosesItsWholeZone_INV_DOMAIN) {
   Script s("Node l zone=1; Node m zone=1; Node n zone=2");
   EXPECT_EQ(s.fits("Pod a app=a repels=b"), "l m n");
   EXPECT_EQ(s.tell("Pod b app=b repels=a on=l").fits("Pod a app=a repels=b"), "n");
@@ -66,7 +66,7 @@ TEST(Invalidation, AStorageClassComesAndGoes) {
 }
 
 // volcano-sh/volcano 1593. PROMISE-EXACT
-TEST(Invalidation, ACachedRefusalKeepsItsReason) {
+TEST(Invalidation, ACachedRefusalKeepsItsReason_PROMISE_EXACT) {
   Script s("Node n taint=t");
   for (const char* pod : {"Pod p", "Pod q"})
     EXPECT_EQ(s.verdict(parse_one(pod)).verdict.message,
@@ -107,7 +107,7 @@ TEST(Invalidation, PodsArriveBeforeTheirNodes) {
 }
 
 // The image's share of the nodes moves, and with it the score of a node that did not change. INV-FIGURE
-TEST(Invalidation, AFigureReachesEveryBlock) {
+TEST(Invalidation, AFigureReachesEveryBlock_INV_FIGURE) {
   Script s("Node a image=big; Node b; Node c; Node d; Node e");
   const auto score = [&] { return s.verdict(parse_one("Pod p image=big")).verdict.scores.at("a"); };
   const auto before = score();
@@ -154,8 +154,7 @@ TEST(Invalidation, SumsHoldOverManyDomains) {
   }
 }
 
-// INV-ORDER
-TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo) {
+TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo_INV_ORDER) {
   Script s("Node n9; Node n8; Node n7");
   s.fits("Pod p");
   for (const auto& [change, first] :

@@ -54,8 +54,7 @@ TEST(Keys, AFieldSplitsAClassOnlyWhileSomethingReadsIt) {
   }
 }
 
-// INV-REKEY
-TEST(Keys, AParkedClassSplitsOnALabel) {
+TEST(Keys, AParkedClassSplitsOnALabel_INV_REKEY) {
   Script s("Node n zone=a cpu=2; Pod big cpu=2 on=n; Pod p app=0; Pod q app=1");
   EXPECT_EQ(s.attempts(), "p:refused");
   EXPECT_EQ(s.tell("Pod x cpu=0 repels=0 on=n; -Pod big").attempts(), "p:refused q:n");
@@ -99,8 +98,7 @@ TEST(Volumes, PodsThatShareAClaimFollowItsChoice) {
   }
 }
 
-// COMMIT-ASSUME
-TEST(Volumes, ChoicesHoldUntilThePodIsForgottenOrGone) {
+TEST(Volumes, ChoicesHoldUntilThePodIsForgottenOrGone_COMMIT_ASSUME) {
   for (const std::string_view end : {"forget", "-Pod p", "Pod p uid=new", "Pod p on=n claim=c phase=Failed"}) {
     Script s("Node n; StorageClass local; Volume v; Claim c; Claim d; Pod p claim=c");
     EXPECT_EQ(s.attempts(), "p:n");

@@ -38,7 +38,7 @@ TEST(Memory, TheMeasureSeesALeak) {
 }
 
 // apache/yunikorn-k8shim 471. PROMISE-BOUNDED
-TEST(Memory, StaysFlatAsDistinctObjectsComeAndGo) {
+TEST(Memory, StaysFlatAsDistinctObjectsComeAndGo_PROMISE_BOUNDED) {
   kube::Engine engine(kSmall);
   send(engine, "Node stays zone=a");
   const auto round = [&](int i) {
@@ -95,7 +95,7 @@ TEST(Memory, TheNumbersOfDomainsAndGroupsAreUsedAgain) {
 }
 
 // The event would re-key or wake every class, and makes every table stale. PROMISE-WRITERS
-TEST(Writers, AnEventDoesTheSameWhateverIsCachedOrParked) {
+TEST(Writers, AnEventDoesTheSameWhateverIsCachedOrParked_PROMISE_WRITERS) {
   const auto locks_taken = [](int classes) {
     Script s("Node n");
     for (int i = 0; i < classes; ++i)

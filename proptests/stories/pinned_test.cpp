@@ -7,7 +7,7 @@ namespace ecache::lockstep {
 namespace {
 
 // Node m has the better score. COMMIT-ONLY
-TEST(OnlyNode, APinnedPodIsPlacedWithNoEvaluation) {
+TEST(OnlyNode, APinnedPodIsPlacedWithNoEvaluation_COMMIT_ONLY) {
   Script s("Node m cpu=8; Node n; Pod p pinned=n; Pod q pinned=n; Pod r pinned=m");
   EXPECT_EQ(s.attempts(), "p:n q:n r:m");
   EXPECT_EQ(s.engine().stats().evaluations, 0U);

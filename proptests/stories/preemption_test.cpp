@@ -11,8 +11,7 @@ constexpr Options kNominating{.preempt = Preempt::kNominate};
 
 std::string victims(const char* cluster, const char* pod) { return Script(cluster, kEvicting).preempts(pod); }
 
-// NOMINATE-ROOM
-TEST(Nominations, KeepRoomFromEqualAndLowerPriorities) {
+TEST(Nominations, KeepRoomFromEqualAndLowerPriorities_NOMINATE_ROOM) {
   Script s("Node n; Pod high priority=10 cpu=4 nominated=n gate=g");
   EXPECT_EQ(s.fits("Pod p priority=9"), "");
   EXPECT_EQ(s.fits("Pod p priority=10"), "");
@@ -49,8 +48,15 @@ TEST(Nominations, RoomThatIsNoLongerKeptWakesAClassThatItHelps) {
   EXPECT_EQ(s.tell("-Pod a").attempts(), "p:n");
 }
 
-// NOMINATE-FIRST
-TEST(Nominations, APodTakesItsOwnNodeOverABetterOne) {
+// NOMINATE-ROOM
+TEST(Nominations, ANodeThatComesBackHasNoneOfItsOldNominees) {
+  Script s("Node m cpu=1; Node n cpu=1; Pod x nominated=n gate=g; Pod y nominated=m gate=g");
+  s.fits("Pod p");
+  s.tell("-Pod x; -Node n").fits("Pod p");
+  EXPECT_EQ(s.tell("Node n cpu=1 taint=t").verdict(parse_one("Pod p")).refused_by.at("n"), "RULE-TAINTS");
+}
+
+TEST(Nominations, APodTakesItsOwnNodeOverABetterOne_NOMINATE_FIRST) {
   EXPECT_EQ(Script("Node m cpu=64; Node n; Pod p cpu=3 nominated=n").attempts(), "p:n");
   EXPECT_EQ(Script("Node m cpu=64; Node n cordoned; Pod p nominated=n").attempts(), "p:m");
 }
@@ -65,8 +71,7 @@ TEST(Preemption, ThePagesExample) {
   EXPECT_EQ(s.preempts("Pod p priority=10 cpu=2 policy=Never"), "");
 }
 
-// PREEMPT-VICTIMS
-TEST(Preemption, ASmallPodIsReprievedAfterALargerOneIsNot) {
+TEST(Preemption, ASmallPodIsReprievedAfterALargerOneIsNot_PREEMPT_VICTIMS) {
   const char* cluster = "Node n; Pod big priority=2 cpu=3 on=n; Pod small priority=1 on=n";
   EXPECT_EQ(victims(cluster, "Pod p priority=9 cpu=2"), "n: big");
   EXPECT_EQ(victims("Node n cpu=2; Pod a started=2021 on=n; Pod b started=2020 on=n", "Pod p priority=9"), "n: a");
@@ -88,8 +93,7 @@ TEST(Preemption, TheHolderOfAPortOrOfAClaimIsTheVictim) {
             "n: b");
 }
 
-// PREEMPT-NODE
-TEST(Preemption, EachStepBreaksTheTiesOfTheOneBefore) {
+TEST(Preemption, EachStepBreaksTheTiesOfTheOneBefore_PREEMPT_NODE) {
   const auto node_for = [](const std::string& pods) {
     return Script("Node m cpu=2; Node n cpu=2; " + pods, kEvicting).preempts("Pod p priority=9 cpu=2").substr(0, 1);
   };
@@ -100,7 +104,7 @@ TEST(Preemption, EachStepBreaksTheTiesOfTheOneBefore) {
 }
 
 // PREEMPT-BUDGETS INV-WHAT-IF
-TEST(Preemption, ABudgetTurnsItAwayUntilItsStatusChanges) {
+TEST(Preemption, ABudgetTurnsItAwayUntilItsStatusChanges_PREEMPT_BUDGETS) {
   Script s("Node m cpu=1; Node n cpu=1; Pod a app=web on=m; Pod b priority=1 on=n; Budget w selects=web", kEvicting);
   EXPECT_EQ(s.preempts("Pod p priority=9"), "n: b");
   EXPECT_EQ(s.tell("Budget w selects=web allows=1").preempts("Pod p priority=9"), "m: a");
@@ -109,7 +113,7 @@ TEST(Preemption, ABudgetTurnsItAwayUntilItsStatusChanges) {
 }
 
 // PREEMPT-WAIT PREEMPT-RESOLVABLE PREEMPT-WAKE
-TEST(Preemption, ANomineeWaitsForItsVictimUnlessItCouldNeverFitThere) {
+TEST(Preemption, ANomineeWaitsForItsVictimUnlessItCouldNeverFitThere_PREEMPT_WAIT) {
   for (const char* event : {"Node n cpu=2 taint=t", "Node n cpu=1", "-Node n"}) {
     Script s("Node m cpu=2; Node n cpu=2; Pod x cpu=2 leaving on=n; Pod y cpu=2 on=m", kEvicting);
     EXPECT_EQ(s.tell("Pod p priority=9 cpu=2 nominated=n").attempts(), "p:refused");
@@ -127,7 +131,7 @@ TEST(Preemption, AClassThatCannotSleepsUntilItCould) {
 }
 
 // PREEMPT-WAKE. The first refusal is for CPU, and an eviction would end it. The second is what must be watched.
-TEST(Preemption, TheEndOfALaterRefusalWakesIt) {
+TEST(Preemption, TheEndOfALaterRefusalWakesIt_PREEMPT_WAKE) {
   Script s("Node m cordoned zone=a; Node n cpu=1 zone=a; Pod x on=n; Pod rival priority=9 app=web on=m", kEvicting);
   EXPECT_EQ(s.tell("Pod p priority=9 repels=web").attempts(), "p:refused");
   EXPECT_EQ(s.tell("Pod rival priority=9 app=db on=m").attempts(), "p:n,evicts=x");
@@ -142,15 +146,13 @@ TEST(Preemption, VictimsAreChosenAgainOnlyWhereSomethingChanged) {
   EXPECT_EQ(s.preempts("Pod q priority=9"), "b: y");
 }
 
-// INV-WHAT-IF
-TEST(Preemption, VictimsThatATallyCountsFollowItsSums) {
+TEST(Preemption, VictimsThatATallyCountsFollowItsSums_INV_WHAT_IF) {
   Script s("Node m cordoned zone=a; Node n zone=a; Pod x app=web on=n; Pod y app=web priority=9 on=m", kEvicting);
   EXPECT_EQ(s.preempts("Pod p priority=9 repels=web"), "");
   EXPECT_EQ(s.tell("Pod y app=db priority=9 on=m").preempts("Pod p priority=9 repels=web"), "n: x");
 }
 
-// PREEMPT-KEYS
-TEST(Preemption, PrioritySplitsAClassOnlyWhereItMatters) {
+TEST(Preemption, PrioritySplitsAClassOnlyWhereItMatters_PREEMPT_KEYS) {
   const auto classes = [](const Options& options) {
     Script s("Node n; Pod x on=n; Pod y priority=100 on=n", options);
     std::vector<kube::PodPtr> pods;
@@ -162,8 +164,7 @@ TEST(Preemption, PrioritySplitsAClassOnlyWhereItMatters) {
   EXPECT_EQ(classes({}), std::vector<std::size_t>(6, 0));
 }
 
-// PREEMPT-COMMIT
-TEST(Preemption, ANominationOutbidsLowerOnesAndHoldsUntilTheVictimGoes) {
+TEST(Preemption, ANominationOutbidsLowerOnesAndHoldsUntilTheVictimGoes_PREEMPT_COMMIT) {
   Script s("Node n; Pod x cpu=4 leaving on=n; Pod low priority=3 cpu=4 nominated=n", kNominating);
   EXPECT_EQ(s.attempts(), "low:refused");
   EXPECT_EQ(s.tell("Pod p priority=9 cpu=4").attempt(), "p:nominated=n,evicts=x,outbids=low");

@@ -127,7 +127,7 @@ TEST_P(Waking, TakesAnEventThatCouldHelp) {
 INSTANTIATE_TEST_SUITE_P(On, Waking, testing::ValuesIn(kWaits), testing::PrintToStringParamName());
 
 // k/k 122284. QUEUE-WAKE
-TEST(Queue, APodWaitsOnARuleThatItHadNeverFailed) {
+TEST(Queue, APodWaitsOnARuleThatItHadNeverFailed_QUEUE_WAKE) {
   Script s("Node m; Pod p wants-disk=ssd");
   EXPECT_EQ(s.attempts(), "p:refused");
   EXPECT_EQ(s.tell("Node n disk=ssd taint=t").attempts(), "p:refused");
@@ -142,8 +142,7 @@ TEST(Queue, EachClassIsWokenInItsOwnDirection) {
   EXPECT_EQ(s.tell("Pod x on=n; Pod y on=n").attempts(), "p:n");
 }
 
-// QUEUE-PARK
-TEST(Queue, APlacementEndsItsClassesRefusal) {
+TEST(Queue, APlacementEndsItsClassesRefusal_QUEUE_PARK) {
   Script s("Node n cpu=0; Pod p; Pod q");
   EXPECT_EQ(s.attempts(), "p:refused");
   EXPECT_EQ(s.tell("Node n").attempt(), "p:n");
@@ -169,8 +168,7 @@ TEST(Queue, AnAssumedPodThatCanNoLongerBeBoundFreesItsRoom) {
   EXPECT_EQ(s.tell("Pod b on=n terminating; Pod c").attempts(), "c:refused");
 }
 
-// QUEUE-ORDER
-TEST(Queue, TheOrderHoldsAcrossClasses) {
+TEST(Queue, TheOrderHoldsAcrossClasses_QUEUE_ORDER) {
   Script s("Node n cpu=20; Pod e; Pod f cpu=2; Pod g; Pod d created=2021; Pod c cpu=2 created=2020; Pod b priority=1");
   EXPECT_EQ(s.attempts(), "b:n c:n d:n e:n f:n g:n");
 }
@@ -299,8 +297,7 @@ TEST(Queue, NorDoEventsThatComeJustBeforeParking) {
   EXPECT_EQ(tried, "aaba");
 }
 
-// QUEUE-PASS
-TEST(Queue, EndlessArrivalsDoNotProlongAPass) {
+TEST(Queue, EndlessArrivalsDoNotProlongAPass_QUEUE_PASS) {
   Script s("Node n; Pod a cpu=8; Pod b cpu=0");
   std::string attempts = attempts_under_churn(s, 2);
   for (const char* pod : {"Pod c cpu=0", "Pod d cpu=0", "Pod e cpu=0"}) attempts += s.tell(pod).attempt() + ' ';

@@ -33,12 +33,12 @@ auto asking_twice(const char* pod) {
 }
 
 // k/k 62921. PROMISE-LINEAR
-TEST(Race, AStaleAnswerIsNotStored) {
+TEST(Race, AStaleAnswerIsNotStored_PROMISE_LINEAR) {
   EXPECT_EQ(at_every_moment("Node n; Pod x cpu=4 on=n", "-Pod x", asking_twice("Pod p")), (Outcomes{"n/n", "/n"}));
 }
 
 // COMMIT-WHAT-IF. A pod that may not be a victim lands on the node.
-TEST(Race, NobodyIsEvictedForAPodThatThenDoesNotFit) {
+TEST(Race, NobodyIsEvictedForAPodThatThenDoesNotFit_COMMIT_WHAT_IF) {
   EXPECT_EQ(at_every_moment("Node n cpu=2; Pod x cpu=2 on=n; Pod p priority=9 cpu=2", "Pod y priority=9 on=n",
                             racing_attempts, {.preempt = Preempt::kEvict}),
             (Outcomes{"p:conflict p:refused", "p:n,evicts=x", "p:refused"}));
@@ -85,7 +85,7 @@ TEST(Race, AChangeThatTheQueueHasDroppedIsNotLost) {
 }
 
 // k/k 73216. PROMISE-WAKE
-TEST(Race, AClaimThatBindsDuringTheAttemptIsSeen) {
+TEST(Race, AClaimThatBindsDuringTheAttemptIsSeen_PROMISE_WAKE) {
   EXPECT_EQ(at_every_moment("Node n; Volume v; Claim c; Pod p claim=c", "Claim c bound=v", racing_attempts),
             (Outcomes{"p:n", "p:conflict p:n", "p:refused p:n"}));
 }
@@ -129,7 +129,7 @@ constexpr std::string_view kZones = "Node l zone=a cordoned; Node m zone=a; Node
 class Commit : public testing::TestWithParam<Conflict> {};
 
 // COMMIT-POD COMMIT-KEY COMMIT-NODE COMMIT-TALLY PROMISE-COMMIT
-TEST_P(Commit, HasAConflict) {
+TEST_P(Commit, HasAConflict_COMMIT_POD) {
   const std::string cluster = std::string(kZones) + GetParam().cluster;
   for (const Options& options : {Options{}, Options{.history = 1}}) {
     EXPECT_TRUE(
@@ -140,7 +140,7 @@ TEST_P(Commit, HasAConflict) {
 INSTANTIATE_TEST_SUITE_P(When, Commit, testing::ValuesIn(kConflicts), testing::PrintToStringParamName());
 
 // COMMIT-KEY COMMIT-NODE COMMIT-TALLY
-TEST(Race, AHarmlessEventIsNoConflict) {
+TEST(Race, AHarmlessEventIsNoConflict_COMMIT_KEY) {
   const std::string cluster = std::string(kZones) + "Pod p repels=db";
   for (const char* event :
        {"Pod x app=web on=l", "Pod x cpu=0 on=n", "Node m zone=a cpu=8", "Claim c", "Pod p repels=db"})
@@ -171,12 +171,11 @@ Outcomes with_burst(const char* cluster, const std::string& events) {
 }
 
 // The new node takes the number of the old one. COMMIT-NODE
-TEST(Race, ANodeReplacedByAnotherIsNotBoundTo) {
+TEST(Race, ANodeReplacedByAnotherIsNotBoundTo_COMMIT_NODE) {
   EXPECT_EQ(with_burst("Node m; Pod p", "-Node m; Node n"), (Outcomes{"n", "conflict"}));
 }
 
-// COMMIT-TALLY
-TEST(Race, ATallyConflictsOnlyWithWhatItReads) {
+TEST(Race, ATallyConflictsOnlyWithWhatItReads_COMMIT_TALLY) {
   std::string events;
   for (int i = 0; i < 300; ++i) events += "Claim c" + std::to_string(i) + ';';
   EXPECT_EQ(with_burst("Node m zone=a; Pod p repels=db", events), Outcomes{"m"});

@@ -42,8 +42,7 @@ TEST(Reuse, AChangeCostsOnlyTheRulesThatReadIt) {
                 {"-Node o", 0}});
 }
 
-// PROMISE-REUSE
-TEST(Reuse, ClassesShareTheTablesOfEqualKeys) {
+TEST(Reuse, ClassesShareTheTablesOfEqualKeys_PROMISE_REUSE) {
   Script s(kThreeNodes);
   s.fits("Pod p");
   EXPECT_EQ(s.cost("Pod q cpu=2"), 3 * 3U);  // Only the rules that read requests.
@@ -63,15 +62,13 @@ TEST(Reuse, ATallyRecountsOnlyForItsTopics) {
                 {"Node m zone=b", 0}});
 }
 
-// INV-TOPIC
-TEST(Reuse, ATallyOfCarriersRecountsOnlyForItsTerm) {
+TEST(Reuse, ATallyOfCarriersRecountsOnlyForItsTerm_INV_TOPIC) {
   Script s(kThreeNodes);
   expect_costs(s.tell("Pod x repels=web on=l"), "Pod p app=web",
                {{"Pod y app=web repels=db on=n", 3}, {"Pod z repels=web on=n", 4}, {"-Pod x", 4}});
 }
 
-// INV-OBJECT
-TEST(Reuse, AnObjectCostsOnlyTheNodesThatReadIt) {
+TEST(Reuse, AnObjectCostsOnlyTheNodesThatReadIt_INV_OBJECT) {
   Script s(kThreeNodes);
   s.tell("CSINode m disks=1; CSINode n disks=1; Volume u; Volume v; Claim c bound=u; Claim d bound=v");
   expect_costs(s.tell("Pod x claim=d on=n"), "Pod p claim=c",
@@ -88,7 +85,7 @@ TEST(Reuse, OneObjectIsFoundAmongManyThatChanged) {
 }
 
 // Only the queue has a limit on what it can catch up with. INV-BEHIND
-TEST(Reuse, ATableNeedsNoHistory) {
+TEST(Reuse, ATableNeedsNoHistory_INV_BEHIND) {
   Script s(kThreeNodes, {.history = 1});
   for (int i = 0; i < 3; ++i) {
     expect_costs(s, "Pod p",
@@ -130,8 +127,7 @@ TEST(Reuse, AQueueThatFellBehindEndsItsWatches) {
   EXPECT_EQ(s.tell("Node n cpu=0 taint=t").attempts(), "");
 }
 
-// CACHE-ADMIT
-TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain) {
+TEST(Admission, ALonePodsClassIsKeptWhenItIsSeenAgain_CACHE_ADMIT) {
   Script s(kThreeNodes);
   for (const std::size_t evaluations : {kScan, kScan, std::size_t{0}}) {
     const std::size_t before = s.engine().stats().evaluations;
@@ -164,8 +160,7 @@ TEST(Admission, WithTheCacheOffOnlyTalliesAreKept) {
   EXPECT_EQ(s.tell("Pod p cpu=9; Pod q cpu=9").attempts(), "p:refused q:refused");
 }
 
-// CACHE-EVICT
-TEST(Eviction, TheLeastRecentlyUsedGoesFirst) {
+TEST(Eviction, TheLeastRecentlyUsedGoesFirst_CACHE_EVICT) {
   Script measured(kThreeNodes);
   for (const char* pod : {"Pod p port=1", "Pod p port=2"}) measured.fits(pod);
   const std::size_t two_classes = measured.engine().stats().bytes;

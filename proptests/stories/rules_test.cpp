@@ -68,8 +68,7 @@ TEST(Ports, ClashOnlyOnOneProtocolAndAddress) {
   EXPECT_EQ(s.fits("Pod p port=80 address=127.0.0.2"), "n");
 }
 
-// RULE-BINDING
-TEST(Volumes, TheSmallerClaimChoosesFirst) {
+TEST(Volumes, TheSmallerClaimChoosesFirst_RULE_BINDING) {
   Script s("Node n; StorageClass local; Volume u size=2; Volume v size=3; Claim c size=2; Claim d size=1");
   const auto choices = s.tell("Pod p claim=c claim=d").drain().at(0).reservation;
   EXPECT_EQ(*choices.at(0).claim + ' ' + *choices.at(0).volume, "default/d u");

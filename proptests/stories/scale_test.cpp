@@ -55,7 +55,7 @@ TEST(Families, ATenantThatArrivesRekeysOnlyItsOwnPods) {
 }
 
 // The one evaluation is the count on the node that changed. SCORE-POD-AFFINITY
-TEST(Families, OneTallyServesAllPreferencesOfAFamily) {
+TEST(Families, OneTallyServesAllPreferencesOfAFamily_SCORE_POD_AFFINITY) {
   Script s("Node m; Node n; Pod x on=m; Pod y on=n; Pod z on=n");
   const auto avoid_others = [&](const std::string& pod, const std::string& tenant) {
     json patch;
@@ -73,8 +73,7 @@ TEST(Families, OneTallyServesAllPreferencesOfAFamily) {
   EXPECT_EQ(s.tell("Pod p tenant=x").attempts(), "p:m");
 }
 
-// PROMISE-KEYS
-TEST(Families, OnlyALiveExemptionSplitsAClass) {
+TEST(Families, OnlyALiveExemptionSplitsAClass_PROMISE_KEYS) {
   Script s("Node m; Node n");
   const char* pods = "Pod p index=0; Pod q index=1; Pod r index=2";
   s.apply(repelling("Pod x on=m", host_term(all_of({expression("index", "DoesNotExist")})).dump()));
@@ -88,8 +87,7 @@ TEST(Families, OnlyALiveExemptionSplitsAClass) {
   EXPECT_EQ(classes_among(s.tell("-Pod y"), pods), 1U);
 }
 
-// RULE-REPELLED
-TEST(Families, ANamespaceIsExemptUnlessItIsListed) {
+TEST(Families, ANamespaceIsExemptUnlessItIsListed_RULE_REPELLED) {
   Script s("Node l; Node m; Node n; Namespace red team=red; Namespace listed team=red");
   const auto repel = [&](const char* pod, const json& namespaces) {
     json term = host_term(json::object());
@@ -106,8 +104,7 @@ TEST(Families, ANamespaceIsExemptUnlessItIsListed) {
   EXPECT_EQ(nodes_for(s.tell("Namespace red team=blue"), in_namespace("Pod p", "red")), "m");
 }
 
-// INV-DIFF
-TEST(Scale, ANamespaceCostsOnlyTheNodesOfItsPods) {
+TEST(Scale, ANamespaceCostsOnlyTheNodesOfItsPods_INV_DIFF) {
   Script s("Node l zone=a; Node m zone=b; Node n zone=c; Pod x on=l");
   s.apply(in_namespace("Pod y on=m", "other"));
   const char* pod = "Pod p repels-team=red";
@@ -121,7 +118,7 @@ TEST(Scale, ANamespaceCostsOnlyTheNodesOfItsPods) {
 }
 
 // They all share a label, so they are listed under different ones. SCORE-SPREAD
-TEST(Scale, APodFindsItsServiceAmongMany) {
+TEST(Scale, APodFindsItsServiceAmongMany_SCORE_SPREAD) {
   Script s("Node m; Node n");
   const auto select = [&](int service, int instance) {
     const json selector{{"component", "web"}, {"instance", std::to_string(instance)}};
@@ -141,8 +138,7 @@ TEST(Scale, APodFindsItsServiceAmongMany) {
   EXPECT_FALSE(spreads(2));
 }
 
-// RULE-PORTS
-TEST(Scale, APortIsFoundAmongMany) {
+TEST(Scale, APortIsFoundAmongMany_RULE_PORTS) {
   std::string odd, even;
   for (int i = 50; i > 0; --i) {
     odd += fmt::format(" port={}", 2 * i - 1);
@@ -155,8 +151,7 @@ TEST(Scale, APortIsFoundAmongMany) {
   EXPECT_EQ(s.tell("-Pod y").fits("Pod p port=200 address=10.0.0.2"), "n");
 }
 
-// RULE-TAINTS
-TEST(Scale, ATolerationIsFoundAmongMany) {
+TEST(Scale, ATolerationIsFoundAmongMany_RULE_TAINTS) {
   std::string node = "Node n", pod = "Pod p";
   for (int i = 0; i < 50; ++i) {
     node += fmt::format(" taint=t{}", i);
@@ -168,8 +163,7 @@ TEST(Scale, ATolerationIsFoundAmongMany) {
   EXPECT_EQ(s.fits(pod + " tolerates="), "n");
 }
 
-// RULE-SELECTOR
-TEST(Scale, ANodeSelectorIsKeptOnceHoweverManyTermsThereAre) {
+TEST(Scale, ANodeSelectorIsKeptOnceHoweverManyTermsThereAre_RULE_SELECTOR) {
   const auto bytes = [](int labels, int terms) {
     json patch;
     for (int i = 0; i < labels; ++i) patch["spec"]["nodeSelector"][fmt::format("k{}", i)] = "v";
@@ -184,7 +178,7 @@ TEST(Scale, ANodeSelectorIsKeptOnceHoweverManyTermsThereAre) {
 }
 
 // Each volume has two claims, and is one disk. RULE-ATTACH
-TEST(Scale, EachDiskOfAFullNodeCountsOnce) {
+TEST(Scale, EachDiskOfAFullNodeCountsOnce_RULE_ATTACH) {
   Script s("Node n; Volume more; Claim more bound=more");
   for (int i = 0; i < 40; ++i) {
     s.tell(fmt::format("Volume v{0}; Claim c{0} bound=v{0}; Claim d{0} bound=v{0}", i));
@@ -196,7 +190,7 @@ TEST(Scale, EachDiskOfAFullNodeCountsOnce) {
 }
 
 // One mark in 64 is the same by chance. INV-INDEX
-TEST(Scale, ACountSkipsThePodsThatShareOnlyOneLabelOfItsSelector) {
+TEST(Scale, ACountSkipsThePodsThatShareOnlyOneLabelOfItsSelector_INV_INDEX) {
   const kube::Label shared{kube::symbol("component"), kube::symbol("web")};
   const auto own = [](int i) { return kube::Label{kube::symbol("instance"), kube::symbol(std::to_string(i))}; };
   std::vector<kube::Resident> residents(100);

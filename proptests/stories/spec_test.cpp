@@ -67,7 +67,7 @@ TEST(Spec, ReplicasPreferencesShareATally) {
 
 // An API server merges these into the selector when it creates the pod, from the labels of that time.
 // RULE-ANTI-AFFINITY
-TEST(Spec, AStoredTermsLabelKeysAreNotMergedAgain) {
+TEST(Spec, AStoredTermsLabelKeysAreNotMergedAgain_RULE_ANTI_AFFINITY) {
   Script s("Node m z=a; Node n z=b; Pod x tenant=a on=m; Pod y tenant=b on=n");
   s.apply(repelling("Pod p tenant=b", R"({"topologyKey": "z", "matchLabelKeys": ["tenant"], "labelSelector": {
       "matchExpressions": [{"key": "tenant", "operator": "In", "values": ["a"]}]}})"));
@@ -75,7 +75,7 @@ TEST(Spec, AStoredTermsLabelKeysAreNotMergedAgain) {
 }
 
 // The pods of an old version do not count against a new one. RULE-SPREAD
-TEST(Spec, AConstraintsLabelKeysSelectThePodsOwnValues) {
+TEST(Spec, AConstraintsLabelKeysSelectThePodsOwnValues_RULE_SPREAD) {
   const json constraint = json::parse(R"({"spec": {"topologySpreadConstraints": [{
       "topologyKey": "z", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule",
       "labelSelector": {"matchLabels": {"app": "a"}}, "matchLabelKeys": ["version"]}]}})");
@@ -92,8 +92,7 @@ TEST(Spec, AConstraintsLabelKeysSelectThePodsOwnValues) {
   EXPECT_EQ(node_for("Pod p app=a"), "n");
 }
 
-// ORD-PIN
-TEST(Spec, ASnapshotKeepsItsClusterFacets) {
+TEST(Spec, ASnapshotKeepsItsClusterFacets_ORD_PIN) {
   using Farm = Scheduler<seats::Farm>;
   Farm farm;
   farm.apply([](Farm::Edit& edit) { edit.set<seats::Seats>("spice", 2); });

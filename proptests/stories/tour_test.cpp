@@ -132,8 +132,7 @@ Row cost_of(const std::string& nodes, const std::string& replicas, const std::st
   return {nodes, replicas, cache, std::to_string(stats.attempts), std::to_string(stats.evaluations)};
 }
 
-// PROMISE-FAILURE
-TEST_F(Tour, TheCostOfNoCache) {
+TEST_F(Tour, TheCostOfNoCache_PROMISE_FAILURE) {
   const std::vector<Rows> tables = tables_in_tour();
   const auto costs = std::ranges::find(tables, "Nodes", [](const Rows& table) { return table[0][0]; });
   ASSERT_NE(costs, tables.end());

@@ -74,7 +74,6 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
 
  private:
   std::uint8_t evaluate(const State& state, Slot node, Reads& objects) override {
-    for (auto& [filter, by_node] : reasons) by_node(node) = 0;
     bool refused = false;
     this->what_if_->start(node, &objects);
     const bool has_nominees = this->with_nominees([&] {
@@ -100,6 +99,7 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
                          [&](Slot node) { return std::ranges::binary_search(blocks, node / kBlock); });
     sort_unique(nodes);
     for (const Slot node : nodes) {
+      for (auto& [filter, by_node] : reasons) by_node(node) = 0;  // Even if it is absent, and will not be evaluated.
       if (state.get<Nominees>(node).empty()) nominated_.erase(node);
     }
     this->ask_again(state, nodes);
