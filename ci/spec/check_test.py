@@ -61,7 +61,8 @@ class Named(unittest.TestCase):
             return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
     def test_a_test_that_passed_and_is_named_for_the_id(self) -> None:
-        for log in ("1: [       OK ] Fit.Works_TOY_ONE (0 ms)", "1: [       OK ] Fit.Works_TOY_TWO_and_TOY_ONE/3 (0 ms)",
+        for log in ("1: [       OK ] Fit.Works_TOY_ONE (0 ms)",
+                    "1: [       OK ] Fit.Works_TOY_TWO_and_TOY_ONE/3 (0 ms)",
                     "2: test_fit_TOY_ONE (__main__.Fit.test_fit_TOY_ONE) ... ok"):
             self.assertTrue(self.accepts(log), log)
 

@@ -130,8 +130,11 @@ class Bench:
         figures = self.peer("crowded", self.pods // 10) if with_peer else {}
         for name in ("crowded", "crowded-unique", *UNCROWDED):
             command: list[str | Path] = [PROGRAMS / "ecache", "schedule", self.folder / f"{name}.json", "-o", "json"]
-            flags = {"on": ["--preempt"], "off": []} if name in UNCROWDED else {"on": ["--preempt"]}
-            runs = [{how: run_program([*command, "--stats", *more])[0] for how, more in flags.items()} for _ in range(9)]
+            command.append("--stats")
+            flags = {"on": ["--preempt"]}
+            if name in UNCROWDED:
+                flags["off"] = []
+            runs = [{how: run_program([*command, *more])[0] for how, more in flags.items()} for _ in range(9)]
             figures |= {f"preempt/{name}/{how}": medians([run[how] for run in runs]) for how in flags}
         return figures
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run `ecache serve --preempt` against a real API server with the documented RBAC, and kill it in mid-preemption.
 
-usage: PYTHONPATH=ci/kube stress/live/preempt.py ECACHE
+usage: PYTHONPATH=ci/kube stress/live/evictions.py ECACHE
 
 Every node is full with four pods of 1 CPU, so each urgent pod, of 2 CPUs, needs exactly two victims.
 """
