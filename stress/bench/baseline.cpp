@@ -100,7 +100,7 @@ class Baseline<List<Fs...>> {
 
   Filter& filter_;
   Shape shape_;
-  Store store_{Options{}.history};
+  Store store_{Options{}};
   Tables::Kept kept_;
   const State* state_ = nullptr;
   Question question_{};
