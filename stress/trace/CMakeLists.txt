@@ -1,0 +1,5 @@
+if(CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Fibers switch stacks behind a sanitizer's back.
+  return()
+endif()
+add_executable(trace_record record.cpp)
+target_link_libraries(trace_record PRIVATE ecache::core)
