@@ -45,7 +45,7 @@ CHECKERS = {
     "compile-fail": Checker("", "clang++-19 -std=c++20 -fsyntax-only -w -Isrc -include rules/profile.hpp -xc++ - "
                             "<<< 'static_assert(ecache::core::check_profile<ecache::kube::Profile>());'",
                             r"(kDeclared<[\w:]+>)|core/rule\.hpp:.*static assertion failed.*: (.+)"),
-    "trace": Checker("check/trace_record", "python3 ci/model/check.py traces", r"^Not in the model: (seed \d+)"),
+    "trace": Checker("check/trace_record", "python3 ci/model/stage.py traces", r"^Not in the model: (seed \d+)"),
 }
 
 

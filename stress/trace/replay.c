@@ -94,7 +94,8 @@ static bool take(Local* me, Ours preferred) {
   const int before = sleepers();
   if (!FIRE(take_a_class, preferred, hold.thread)) return false;
   owes[hold.thread] = me->step == drowsy;
-  const bool signals_agree = strchr(hold.shape, '*') != NULL ? me->step != drowsy && sleepers() == 0 : sleepers() == before;
+  const bool signals_agree =
+      strchr(hold.shape, '*') != NULL ? me->step != drowsy && sleepers() == 0 : sleepers() == before;
   return signals_agree && hold.pod == (me->step == drowsy ? -1 : me->pod);
 }
 

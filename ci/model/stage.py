@@ -1,6 +1,6 @@
 """Searches spec/protocol.m, and holds the core to it. spec/model.md explains each part.
 
-usage: check.py [deep | traces]"""
+usage: stage.py [deep | traces]"""
 import os
 import re
 import subprocess
@@ -11,22 +11,23 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from counterexample import story
 from murphi import MODEL, ROOT, Search, build_replayer, build_verifier, c_name, replace_once, search, switches
 from murphi import with_constant
-from stories import story
 
 PAGE = ROOT / "spec/model.md"
 RECORDER = "build/check/trace_record"
 RUNS, DEEP_RUNS = 3000, 300_000
 SEARCHES = [Search(readers=0, events=2), Search(readers=1, events=1)]
 DEEP_SEARCHES = [Search(readers=1, events=2)]
-# A switch needs one event and no reader to break a promise, unless it is here.
+# The readers and events that a switch needs to break a promise, where that is not 0 and 1.
 NEEDS = {"ORD_FRESH": (1, 1), "ORD_QUEUE": (0, 2)}
 # Each keeps the promises, so a search finds nothing. But the code does otherwise, and so its traces must be refused.
 CHANGES = {
     "a worker that leaves a class waiting wakes nobody": ("if is_ready(1 - p) then signal(true, 0); end;", ""),
     "a commit conflicts with any change to its node": (
-        "evaluate(room, now, n) = 0;", "(evaluate(room, now, n) = 0 & (me.decided = 0 | !changed_on(now, n, me.decided)));"),
+        "evaluate(room, now, n) = 0;",
+        "(evaluate(room, now, n) = 0 & (me.decided = 0 | !changed_on(now, n, me.decided)));"),
     "a stale table redoes every node": (
         "| is_stale(k, me.copy[k], me.snapshot, n)", "| exists m: Node do is_stale(k, me.copy[k], me.snapshot, m) end"),
 }
@@ -87,9 +88,10 @@ def code_follows_model(model: str, traces: str) -> Result:
     runs_with = dict(line.split() for line in counts)
     rules = re.findall(r'rule "([^"]+)"(?! WITHOUT =)', model)  # Not those that only a switch turns on.
     lines = [f"{runs_with.get(c_name(rule), '0'):>10}  {rule}" for rule in rules]
-    reached = all(int(runs_with.get(c_name(rule), 0)) > 0 for rule in rules)
+    unreached = [rule for rule in rules if int(runs_with.get(c_name(rule), 0)) == 0]
+    lines += [f"No run reached: {rule}" for rule in unreached]
     heading = f"{traces.count('run ')} runs of the core, with {holds}, are in the model. Runs that reached each rule:"
-    return reached, "\n".join([heading, *lines])
+    return not unreached, "\n".join([heading, *lines])
 
 
 def traces_refuse(change: str, model: str, traces: str) -> Result:
