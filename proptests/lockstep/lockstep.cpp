@@ -19,6 +19,12 @@ void require_equal(const T& engine, const T& model, std::string_view what, std::
   if (engine != model) require(false, fmt::format("{} {}\n  engine: {}\n  model:  {}", what, pod, engine, model));
 }
 
+kube::Object decode_for_engine(const generate::Event& event, const std::optional<generate::Event>& configuration) {
+  kube::EventDecoder decoder;
+  if (configuration && event.object->at("kind") == "Pod") decoder.decode(configuration->line());
+  return decoder.decode(event.line()).value().object;
+}
+
 const model::Pod& pod_of(const Input& input) { return *std::get<model::Ref<model::Pod>>(input.for_model); }
 
 // Empty if there is none.
@@ -28,13 +34,6 @@ std::string first_that_can_go(const model::Model& model) {
     if (!verdict.scores.empty() || verdict.preempts) return pod;
   }
   return {};
-}
-
-model::Names names_of(const std::vector<kube::PodPtr>& pods) {
-  model::Names names;
-  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
-  require(names.size() == pods.size(), "PREEMPT-COMMIT: a pod is listed twice");
-  return names;
 }
 
 // A node and its victims, for comparing and for printing.
@@ -66,15 +65,23 @@ void require(bool holds, std::string_view what) {
   if (!holds) throw std::logic_error(std::string(what));
 }
 
-Input::Input(generate::Event given)
-    : event(std::move(given)),
-      for_model(model::decode(*event.object)),
-      for_engine(kube::EventDecoder().decode(event.line()).value().object) {}
+model::Names names_of(const std::vector<kube::PodPtr>& pods) {
+  model::Names names;
+  for (const kube::PodPtr& pod : pods) names.insert(pod->name);
+  require(names.size() == pods.size(), "PREEMPT-COMMIT: a pod is listed twice");
+  return names;
+}
 
-Input edited(const generate::Event& event, const char* path, const nlohmann::json& value) {
-  nlohmann::json object = *event.object;
+Input::Input(generate::Event given, std::optional<generate::Event> under)
+    : event(std::move(given)),
+      configuration(std::move(under)),
+      for_model(model::decode(*event.object)),
+      for_engine(decode_for_engine(event, configuration)) {}
+
+Input edited(const Input& input, const char* path, const nlohmann::json& value) {
+  nlohmann::json object = *input.event.object;
   object[nlohmann::json::json_pointer(path)] = value;
-  return Input({"MODIFIED", std::make_shared<const nlohmann::json>(std::move(object))});
+  return Input({"MODIFIED", std::make_shared<const nlohmann::json>(std::move(object))}, input.configuration);
 }
 
 // The engine gets a pod of its own, so that we can see when it lets go.
@@ -90,10 +97,6 @@ void Lockstep::tell_model(const Input& input) {
   const std::string key = input.event.key();
   live_.erase(key);
   if (input.event.type != "DELETED") live_.emplace(key, input);
-  // A pod that has left a nomination, and comes back to it, must be told again.
-  std::erase_if(gave_up_, [&](const auto& told) {
-    return !model_.is_pending(told.first) || model_.cluster().pods.at(told.first).pod->nominated != told.second;
-  });
   disturbed_ = busy_;
 }
 
@@ -163,8 +166,9 @@ void Lockstep::commit(const Result& result) {
 // The first pod that fits, can preempt, or has yet to hear that its nomination is hopeless. Empty if there is none.
 std::string Lockstep::first_with_work(const model::Model& model) const {
   for (const std::string& pod : model.pending()) {
-    const std::string& node = model.cluster().pods.at(pod).nominated();
-    if (!node.empty() && !gave_up_.contains({pod, node}) && model.explain(pod).loses_nomination) return pod;
+    const model::Pod& waiting = *model.cluster().pods.at(pod).pod;
+    if (waiting.nominated.empty() || gave_up_.contains({waiting.uid, waiting.nominated})) continue;
+    if (model.explain(pod).loses_nomination) return pod;
   }
   return first_that_can_go(model);
 }
@@ -188,7 +192,7 @@ std::optional<Lockstep::Result> Lockstep::step(Race* race) {
     require(is_new || model_.is_pending(name), "tried a pod that does not wait: " + name);
     check_decision(*result, result->decided >= raced ? *changed : model_,
                    is_new ? pod_of(race->input) : *model_.cluster().pods.at(name).pod);
-    if (result->refusal && !result->outbid.empty()) gave_up_.emplace(name, result->pod->nominated);
+    if (result->refusal && !result->outbid.empty()) gave_up_.emplace(result->pod->uid, result->pod->nominated);
     if (committed && race == nullptr && !disturbed_)
       require_equal(name, first_that_can_go(model_), "QUEUE-ORDER: the next pod", "");
   } else {
@@ -216,7 +220,7 @@ std::vector<Lockstep::Result> Lockstep::drain() {
 void Lockstep::edit(const kube::Pod& pod, const char* path, const nlohmann::json& value) {
   const auto found = model_.cluster().pods.find(pod.name);
   if (found == model_.cluster().pods.end() || found->second.pod->uid != pod.uid) return;
-  apply(edited(live_.at("Pod/" + pod.name).event, path, value));
+  apply(edited(live_.at("Pod/" + pod.name), path, value));
 }
 
 void Lockstep::follow_up(const Result& result) {

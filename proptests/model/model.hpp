@@ -1,4 +1,4 @@
-// The oracle: kube-scheduler 1.34's default profile (spec/rules.md and spec/preemption.md), recomputed from the objects
+// The oracle: kube-scheduler 1.34 (rules.md, preemption.md and profiles.md in spec/), recomputed from the objects
 // for every question. It shares no code with src/. A Model is a value: copies are cheap and independent. Pods are named
 // "namespace/name".
 #pragma once
@@ -32,8 +32,9 @@ struct Explanation {
   std::string_view held_by;                                                 // What refused the pod as a whole.
   std::map<std::string, std::string_view> refused_by;                       // For each refused node.
   std::map<std::string, std::array<std::int64_t, kScoreIds.size()>> parts;  // Weighted, for each feasible node.
-  bool waits = false;                                                       // For its victims to go (PREEMPT-WAIT).
-  bool loses_nomination = false;                                            // It may preempt, and finds no candidate.
+  Names kept_for_nominees;        // The refused nodes that would pass without their nominees.
+  bool waits = false;             // For its victims to go (PREEMPT-WAIT).
+  bool loses_nomination = false;  // It may preempt, and finds no candidate.
 };
 
 struct Binding {
