@@ -120,7 +120,8 @@ def main(mode: str = "") -> int:
                 changed[f"in which {change}"] = replace_once(model, re.escape(old), new)
             checks += [partial(traces_refuse, change, text, traces) for change, text in changed.items()]
         failures = 0
-        for passed, text in pool.map(lambda check: check(), checks):
+        for running in [pool.submit(check) for check in checks]:
+            passed, text = running.result()
             print(f"{'ok' if passed else 'FAILED':6} {text}", flush=True)
             failures += not passed
     return 1 if failures else 0
