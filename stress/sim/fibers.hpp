@@ -97,7 +97,7 @@ class Fibers {
     for (const auto& fiber : fibers_) {
       if (fiber->ended) continue;
       text += (text.empty() ? "" : ", ") + fiber->name;
-      text += fiber->wants != kNone ? " waits for a lock" : " waits for a signal";
+      text += fiber->sleeps_on != nullptr ? " waits for a signal" : " waits for a lock";
     }
     return text;
   }
