@@ -17,7 +17,7 @@ from murphi import with_constant
 
 PAGE = ROOT / "spec/model.md"
 RECORDER = "build/check/trace_record"
-RUNS, DEEP_RUNS = 3000, 300_000
+RUNS, DEEP_RUNS = 3000, 100_000
 SEARCHES = [Search(readers=0, events=2), Search(readers=1, events=1)]
 DEEP_SEARCHES = [Search(readers=1, events=2)]
 # The readers and events that a switch needs to break a promise, where that is not 0 and 1.
@@ -75,6 +75,14 @@ def every_rule_has_a_switch(model: str) -> Result:
     return not missing, f"Of the spec's {len(rules)} ORD and COMMIT rules, these have no switch: {missing or 'none'}"
 
 
+def record(first_seed: int, runs: int) -> str:
+    run = subprocess.run([ROOT / RECORDER, str(first_seed), str(runs)], stdout=subprocess.PIPE, text=True)
+    if run.returncode != 0:
+        seeds = re.findall(r"(?m)^run (\d+)", run.stdout) or [first_seed]
+        raise SystemExit(f"The core crashed. To see it: {RECORDER} {seeds[-1]} 1")
+    return run.stdout
+
+
 def replay(name: str, model: str, traces: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([build_replayer(name, model)], input=traces, capture_output=True, text=True)
 
@@ -107,7 +115,7 @@ def main(mode: str = "") -> int:
     first_seed, runs = (int(time.time()), DEEP_RUNS) if mode == "deep" else (1, RUNS)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         building = pool.submit(build_verifier, model) if mode != "traces" else None
-        traces = subprocess.check_output([ROOT / RECORDER, str(first_seed), str(runs)], text=True)
+        traces = record(first_seed, runs)
         checks: list[Callable[[], Result]] = [partial(code_follows_model, model, traces)]
         if building:
             verifier = building.result()

@@ -73,6 +73,7 @@ class Run {
 
     std::printf("run %llu class %d crowded %d evicts %d\n", static_cast<unsigned long long>(seed_),
                 static_cast<int>(first_class), crowded ? 1 : 0, options_.budget < Options().budget ? 1 : 0);
+    std::fflush(stdout);  // So that a crash has its seed.
     holds_.on_end = [this](const std::string& shape, const Evaluations& before) {
       if (recording_) round_.push_back({thread_of_.at(fibers_.running()), shape, before});
     };
