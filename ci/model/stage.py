@@ -22,7 +22,7 @@ SEARCHES = [Search(readers=0, events=2), Search(readers=1, events=1)]
 DEEP_SEARCHES = [Search(readers=1, events=2)]
 # The readers and events that a switch needs to break a promise, where that is not 0 and 1.
 NEEDS = {"ORD_FRESH": (1, 1), "ORD_QUEUE": (0, 2)}
-# Each keeps the promises, so a search finds nothing. But the code does otherwise, and so its traces must be refused.
+# None of these breaks a promise. But the code does otherwise, and so its traces must be refused.
 CHANGES = {
     "a worker that leaves a class waiting wakes nobody": ("if is_ready(1 - p) then signal(true, 0); end;", ""),
     "a commit conflicts with any change to its node": (
