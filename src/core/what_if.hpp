@@ -1,6 +1,9 @@
 // What if a node had some pods more, or fewer? Nominations and preemption both ask the filters that, about one node at
 // a time. The profile's own move() answers it, by editing a layer over the snapshot, so a rule needs no code for it.
 //
+// A WhatIf, from binding/layer.hpp, is that layer. start(node) drops all earlier edits, add(pod) and remove(pod) call
+// move(), and filter.ask(what_if) gives the filter's reasons for the node as it then is.
+//
 // Invariants:
 // - The snapshot is never edited, and the pod keeps the keys that it has in the snapshot.
 // - move() does not declare what it reads. So a result is stale after any change to its node, or to an object that was
@@ -71,7 +74,6 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
 
  private:
   std::uint8_t evaluate(const State& state, Slot node, Reads& objects) override {
-    for (auto& [filter, by_node] : reasons) by_node(node) = 0;
     bool refused = false;
     this->what_if_->start(node, &objects);
     const bool has_nominees = this->with_nominees([&] {
@@ -86,6 +88,7 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
   }
 
   // Few nodes have nominees, so it looks only at those that have, or have just had. All others are 0.
+  // To list every node that has changed would cost more than to redo these few whenever their block has.
   void redo(const State& state) override {
     for (auto& [filter, by_node] : reasons) by_node.resize(state.blocks());
     std::vector<Slot> nodes = this->stale_from_afar(state);
@@ -96,6 +99,7 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
                          [&](Slot node) { return std::ranges::binary_search(blocks, node / kBlock); });
     sort_unique(nodes);
     for (const Slot node : nodes) {
+      for (auto& [filter, by_node] : reasons) by_node(node) = 0;  // Even if it is absent, and will not be evaluated.
       if (state.get<Nominees>(node).empty()) nominated_.erase(node);
     }
     this->ask_again(state, nodes);
