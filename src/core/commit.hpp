@@ -29,7 +29,7 @@ struct Choice {
 
 template <class Profile>
 bool choice_is_valid(const auto& attempt, const Choice& choice, Slot node, const State& now) {
-  const Keys<Profile>& keys = *attempt.key.keys;
+  const auto& keys = *attempt.key.keys;
   if (now.revision == choice.made_at) return true;
   // The node may have gone, and another may have its slot (COMMIT-NODE).
   if (!now.present(node) || now.get<Name>(node) != choice.node) return false;

@@ -27,12 +27,6 @@ struct Attempt : core::QueuedPod<kube::Profile> {
   Revision keyed_at;
 };
 
-template <class Rule, class... Rules>
-constexpr std::size_t index_in(List<Rules...> /*rules*/) {
-  const std::array same{std::is_same_v<Rule, Rules>...};
-  return std::ranges::find(same, true) - same.begin();
-}
-
 template <class Filters>
 class Baseline;
 
@@ -73,7 +67,7 @@ class Baseline<List<Fs...>> {
     question_.equivalence_class = mix(filters->hash(), scores->hash());
     question_.predicates.clear();
     filters->each_filter([&]<class Rule>(const auto& key) {
-      constexpr PredicateId kId{Rule::kName, index_in<Rule>(List<Fs...>{})};
+      constexpr PredicateId kId{Rule::kName, core::index_of<Rule>(List<Fs...>{})};
       question_.predicates.push_back({kId, predicate<Rule>(key, state, tables, shape_.tallies)});
     });
     filter_.begin(question_);

@@ -88,6 +88,7 @@ Evaluate walking(const typename Rule::Key& terms, const State& state) {
   struct Walked {
     bool empty;
     bool all_terms_empty() const { return empty; }
+    bool were_all_empty() const { return empty; }
   };
   const Walked totals{
       std::ranges::none_of(terms, [&](const auto& term) { return any_pod(term, [](Slot /*node*/) { return true; }); })};
