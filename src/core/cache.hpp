@@ -32,8 +32,8 @@ class Cache {
     const Table* address = nullptr;  // The same, for its type and key, which need no lease.
     std::size_t key_bytes = 0;       // All that its key keeps alive.
     std::vector<EntryPtr> inputs;    // With their inputs in turn, each after those that it needs.
-    int readers = 0;
-    bool catching_up = false;
+    typename Sync::template var<int> readers{0};
+    typename Sync::template var<bool> catching_up{false};
   };
 
  public:
@@ -48,7 +48,7 @@ class Cache {
     const Snapshot<Sync> state = lease<T>(key, repeats, top, leased);
     std::size_t evaluations = 0;
     for (Entry* entry : leased) {
-      if (entry->catching_up) evaluations += entry->table.write()->catch_up(*state);
+      if (entry->catching_up.read()) evaluations += entry->table.write()->catch_up(*state);
       assert(!entry->table.read()->is_stale(*state));
     }
     use(static_cast<const T&>(*top->table.read()), *state);
@@ -82,11 +82,13 @@ class Cache {
       if (!first) mutex_.wait(mutex_.signals());  // For a release, and then all is judged anew.
       Snapshot<Sync> state = store_.snapshot();
       const auto is_stale = [&](const Entry* entry) { return entry->table.read()->is_stale(*state); };
-      const auto is_taken = [&](const Entry* of) { return of->catching_up || (of->readers > 0 && is_stale(of)); };
+      const auto is_taken = [&](const Entry* of) {
+        return of->catching_up.read() || (of->readers.read() > 0 && is_stale(of));
+      };
       if (std::ranges::any_of(leased, is_taken)) continue;
       for (Entry* entry : leased) {
-        if (is_stale(entry)) entry->catching_up = true;
-        ++entry->readers;
+        if (is_stale(entry)) entry->catching_up.write() = true;
+        ++entry->readers.write();
       }
       return state;
     }
@@ -98,9 +100,9 @@ class Cache {
     const Lock<Sync> lock(mutex_);
     Data& data = data_.write();
     for (Entry* entry : leased) {
-      --entry->readers;
+      --entry->readers.write();
       data.kept.resize(*entry, kEntryBytes + entry->key_bytes + entry->table.read()->bytes());
-      if (entry->catching_up) entry->catching_up = false;
+      if (entry->catching_up.read()) entry->catching_up.write() = false;
     }
     top.reset();
     // A reader with a lease on an evicted table goes on with it, and is then its last owner.

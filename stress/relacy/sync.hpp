@@ -1,9 +1,10 @@
-// The policy that runs the core under Relacy. Include it after every standard and GoogleTest header.
+// The policy that runs the core under Relacy. Include it after GoogleTest, and before the core.
 #pragma once
 
 #include <mutex>
 #include <source_location>
 #include <utility>
+#include <variant>
 
 // Not <relacy/relacy.hpp>, which redefines new, assert, errno and more.
 // clang-format off
@@ -97,3 +98,9 @@ struct RelacySync {
 };
 
 }  // namespace ecache::stress
+
+// The copy-on-write containers take no policy, so they get theirs by name. Its destructor counts as a write.
+#define ECACHE_OWN_PROBE
+namespace ecache::core {
+using Probe = stress::RelacySync::var<std::monostate>;
+}  // namespace ecache::core

@@ -5,11 +5,12 @@
 #include <set>
 #include <string>
 
+// First, or the containers would have a probe of their own, and this one would not compile.
+#include "stress/relacy/sync.hpp"
+// The rest.
 #include "core/scheduler.hpp"
 #include "stress/history.hpp"
 #include "stress/relacy/toy.hpp"
-// Last.
-#include "stress/relacy/sync.hpp"
 
 namespace ecache::stress {
 

@@ -15,36 +15,51 @@
 
 namespace ecache::core {
 
+// Marks each read and write of the field beside it. This one compiles to nothing; Relacy's looks for races.
+#ifndef ECACHE_OWN_PROBE
+struct Probe {
+  void read() const {}
+  void write() {}
+};
+#endif
+
 // A value of a type that only its users know, so that one vector can hold every facet.
 // Not a shared_ptr: its atomic counts would be most of what a commit costs while another worker has a snapshot.
 class AnyCow {
  public:
   AnyCow() = default;
   AnyCow(const AnyCow& other) noexcept : box_(other.box_) {
-    if (box_ != nullptr) ++box_->owners;
+    if (box_ != nullptr) ++box_->count();
   }
   AnyCow& operator=(AnyCow other) noexcept {
     std::swap(box_, other.box_);
     return *this;
   }
   ~AnyCow() {
-    if (box_ != nullptr && --box_->owners == 0) delete box_;
+    if (box_ != nullptr && --box_->count() == 0) delete box_;
   }
 
   template <class T>
   [[gnu::always_inline]] const T& as() const {
+    if (box_ != nullptr) box_->value_probe.read();
     return box_ != nullptr ? static_cast<const Box<T>*>(box_)->value : kEmpty<T>;
   }
 
   template <class T>
   [[gnu::always_inline]] T& edit_as() {
-    if (box_ == nullptr || box_->owners > 1) unshare<T>();
+    if (box_ == nullptr || box_->count() > 1) unshare<T>();
+    box_->value_probe.write();
     return static_cast<Box<T>*>(box_)->value;
   }
 
  private:
   struct Counted {
     virtual ~Counted() = default;
+    std::size_t& count() {
+      owners_probe.write();
+      return owners;
+    }
+    [[no_unique_address]] Probe owners_probe, value_probe;
     std::size_t owners = 1;
   };
 

@@ -17,7 +17,7 @@ class Crew {
 
   // The caller has made work for others, or has left some.
   void wake_sleepers() {
-    if (asleep_ == 0) return;
+    if (asleep_.read() == 0) return;
     const Lock<Sync> lock(writers_);
     writers_.signal();
   }
@@ -30,19 +30,19 @@ class Crew {
     idle_awaited_ = others_attempt && (idle_awaited_ || until == Until::kIdle);
     if (done) return false;
 
-    ++asleep_;
+    ++asleep_.write();
     queue.unlock();
     writers_.lock();
     writers_.wait(seen);
     writers_.unlock();
     queue.lock();
-    --asleep_;
+    --asleep_.write();
     return true;
   }
 
  private:
   Mutex<Sync>& writers_;
-  int asleep_ = 0;
+  typename Sync::template var<int> asleep_{0};  // A var of its own, as wait() changes it after a new hold of the lock.
   bool idle_awaited_ = false;  // Some worker sleeps only until the attempts that are under way have ended.
 };
 
