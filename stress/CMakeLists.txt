@@ -1,2 +1,3 @@
 add_subdirectory(relacy)
+add_subdirectory(sim)
 add_subdirectory(threads)

@@ -36,6 +36,9 @@ CHECKERS = {
     "properties": gtest("check/properties_test", "*StateMachine*{test}"),
     "exhaustive": gtest("check/properties_test", "EverySequence.*{test}"),
     "relacy": gtest("check/relacy_test", "Relacy.*{test}"),
+    # About a minute's runs, unless one fails.
+    "sim": Checker("check/sim_test", "ulimit -v 4000000; ECACHE_RUNS=200000 exec build/check/sim_test "
+                   "--gtest_filter='Simulation.*'", r"^(Seed \d+) fails, and again when it runs alone"),
     "tsan": gtest("tsan/threads_test", "Threads.AgreeWithTheModel",
                   r"^(?:WARNING: ThreadSanitizer: ([a-z -]+[a-z])|\[  FAILED  \] ([\w.]+))"),
     "vectors": Checker("check/ecache", "proptests/vectors.sh build/check/ecache replay -", r'^> .*"pod":"([^"]*)"'),

@@ -1,5 +1,7 @@
 #include "stress/threads/oracle.hpp"
 
+#include <ranges>
+
 namespace ecache::stress {
 namespace {
 
@@ -16,24 +18,48 @@ std::string text_of(const model::Verdict& verdict) {
   return "[" + text + "]";
 }
 
-// No seed fixes how threads interleave, so a fault comes with the writes that led to it.
+std::string list_of(const auto& names) {
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "" : " ") + name;
+  return "[" + text + "]";
+}
+
+model::Verdict as_modelled(const Asked& asked) {
+  const auto& [pod, verdict] = asked;
+  model::Verdict modelled{{verdict.scores.begin(), verdict.scores.end()},
+                          verdict.refusal ? kube::message(*pod, *verdict.refusal) : ""};
+  if (!verdict.nominated.empty())
+    modelled.preempts = {verdict.nominated, {verdict.victims.begin(), verdict.victims.end()}};
+  return modelled;
+}
+
+std::string words(const ItemPtr& item) {
+  std::string text = (item->deleted ? "delete " : "put ") + item->key;
+  const kube::Pod* pod = item->real.pod();
+  if (pod != nullptr && !pod->node.empty()) text += " on " + pod->node;
+  if (pod != nullptr && !pod->nominated.empty()) text += " nominated to " + pod->nominated;
+  return text;
+}
+std::string words(const Forgot& step) { return "forget " + step.pod->name; }
+std::string words(const Asked& step) { return "verdict for " + step.pod->name + " " + text_of(as_modelled(step)); }
+std::string words(const Decided& step) {
+  return step.refusal ? "refuse " + step.pod->name : "choose " + step.node + " for " + step.pod->name;
+}
+std::string words(const Committed& step) {
+  return "commit " + step.pod->name + " to " + step.node + text_of(step.victims);
+}
+std::string words(const Rested& step) { return "at rest, with the pending pods " + list_of(step.pending); }
+std::string words(const Listed& step) { return "see the pending pods " + list_of(step.pending); }
+std::string words(const Looked& step) { return "see the nodes " + list_of(step.nodes); }
+std::string words(const Alike& step) { return "see one class for " + step.one->name + " and " + step.other->name; }
+
+// No seed fixes how real threads interleave, so a fault comes with the writes that led to it.
 std::string writes_until(const History<Step>& history, Tick last) {
   std::map<Tick, std::string> lines;
   for (const Call<Step>& call : history) {
     if (!call.writes || call.tick > last) continue;
-    std::string& line = lines[call.tick];
-    if (const auto* forgot = std::get_if<Forgot>(&call.step)) line = "forget " + forgot->pod->name;
-    if (const auto* bound = std::get_if<Committed>(&call.step)) {
-      line = "commit " + bound->pod->name + " " + bound->node + text_of(bound->victims);
-    }
-    if (const auto* item = std::get_if<ItemPtr>(&call.step)) {
-      const auto& [key, deleted, real, modelled, text] = **item;
-      if (deleted) {
-        line = "delete " + key;
-      } else {
-        line = text ? *text : "put " + real.name + " on=" + real.pod()->node + " nominated=" + real.pod()->nominated;
-      }
-    }
+    const auto* item = std::get_if<ItemPtr>(&call.step);
+    lines[call.tick] = describe(call.step) + (item != nullptr && (*item)->text ? " " + *(*item)->text : "");
   }
   std::string text;
   for (const auto& [tick, line] : lines) text += "\n" + std::to_string(tick) + " " + line;
@@ -41,6 +67,10 @@ std::string writes_until(const History<Step>& history, Tick last) {
 }
 
 }  // namespace
+
+std::string describe(const Step& step) {
+  return std::visit([](const auto& known) { return words(known); }, step);
+}
 
 std::string Oracle::check(const History<Step>& history, const Script& script) {
   script_ = &script;
@@ -63,12 +93,9 @@ std::string Oracle::judge(const Forgot& forgot) {
 }
 
 std::string Oracle::judge(const Asked& asked) {
-  const auto& [pod, verdict] = asked;
+  const kube::PodPtr& pod = asked.pod;
   const model::Verdict expected = model_.verdict(*script_->modelled.at(pod.get()));
-  model::Verdict actual{{verdict.scores.begin(), verdict.scores.end()},
-                        verdict.refusal ? kube::message(*pod, *verdict.refusal) : ""};
-  if (!verdict.nominated.empty())
-    actual.preempts = {verdict.nominated, {verdict.victims.begin(), verdict.victims.end()}};
+  const model::Verdict actual = as_modelled(asked);
   return actual == expected ? "" : pod->name + " got the verdict " + text_of(actual) + ", not " + text_of(expected);
 }
 
@@ -95,13 +122,27 @@ std::string Oracle::judge(const Committed& committed) {
 }
 
 std::string Oracle::judge(const Rested& rested) {
-  if (rested.pending != model_.pending()) return "the queue differs from the model's";
+  if (std::string fault = judge(Listed{rested.pending}); !fault.empty()) return fault;
   for (const std::string& pod : rested.pending) {
     const model::Verdict verdict = model_.verdict(pod);
     if (!verdict.scores.empty()) return pod + " fits, and still waits";
     if (verdict.preempts) return pod + " can preempt, and still waits";
   }
   return {};
+}
+
+std::string Oracle::judge(const Listed& listed) {
+  return listed.pending == model_.pending() ? "" : "the queue differs from the model's " + list_of(model_.pending());
+}
+
+std::string Oracle::judge(const Looked& looked) {
+  const auto names = std::views::keys(model_.cluster().all<model::Node>());
+  return std::ranges::equal(looked.nodes, names) ? "" : "a snapshot differs from the model's " + list_of(names);
+}
+
+std::string Oracle::judge(const Alike& alike) {
+  const auto scores = [&](const kube::PodPtr& pod) { return model_.verdict(*script_->modelled.at(pod.get())).scores; };
+  return scores(alike.one) == scores(alike.other) ? "" : "pods of one class have different verdicts";
 }
 
 }  // namespace ecache::stress

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -35,14 +36,29 @@ struct Committed {
 struct Rested {
   std::vector<std::string> pending;
 };
-using Step = std::variant<ItemPtr, Forgot, Asked, Decided, Committed, Rested>;
+// The same, but attempts may be under way.
+struct Listed {
+  std::vector<std::string> pending;
+};
+// A snapshot had these nodes.
+struct Looked {
+  std::set<std::string> nodes;
+};
+// These two had equal keys.
+struct Alike {
+  kube::PodPtr one, other;
+};
+using Step = std::variant<ItemPtr, Forgot, Asked, Decided, Committed, Rested, Listed, Looked, Alike>;
+
+// In a few words.
+std::string describe(const Step& step);
 
 // A value. Each history that it is shown goes on from the last.
 class Oracle {
  public:
   explicit Oracle(Preempt preempt = Preempt::kNever) : preempt_(preempt), model_(preempt != Preempt::kNever) {}
 
-  // Returns the first fault, if any.
+  // Returns the first fault, if any, in one line. Further lines have the writes that led to it.
   std::string check(const History<Step>& history, const Script& script);
 
  private:
@@ -52,6 +68,9 @@ class Oracle {
   std::string judge(const Decided& decided);
   std::string judge(const Committed& committed);
   std::string judge(const Rested& rested);
+  std::string judge(const Listed& listed);
+  std::string judge(const Looked& looked);
+  std::string judge(const Alike& alike);
 
   const Script* script_ = nullptr;
   Preempt preempt_;

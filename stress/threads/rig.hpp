@@ -4,14 +4,12 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
-#include <mutex>
 #include <random>
 #include <thread>
 #include <vector>
 
 #include "stress/team.hpp"
-#include "stress/threads/oracle.hpp"
+#include "stress/threads/callers.hpp"
 
 namespace ecache::stress {
 
@@ -28,41 +26,18 @@ class Rig {
   // Deletes everything, after which the script is no longer needed.
   History<Step> clear();
 
-  Stats stats() { return engine_.stats(); }
+  Stats stats() { return callers_.engine.stats(); }
 
  private:
-  static constexpr std::size_t kWriters = 2, kReaders = 2, kWorkers = 2;
+  static constexpr std::size_t kReaders = 2, kWorkers = 2;
 
-  // What an attempt leaves for the writer that owns a pod.
-  struct Chore {
-    enum class Kind : std::uint8_t { kAssumed, kNominated, kOutbid, kVictim } kind;
-    kube::PodPtr pod;
-    std::string node;
-  };
-
-  // Owns a share of the keys, so that each object's events stay in order.
-  struct Writer {
-    History<Step> log;
-    std::map<std::string, ItemPtr> live;
-    std::mutex mutex;
-    std::vector<Chore> chores;  // Under the mutex.
-  };
-
-  Writer& owner(const std::string& name) { return writers_[std::hash<std::string>{}(name) % kWriters]; }
-
-  void write(Writer& writer, const Script& script, std::size_t length, std::minstd_rand dice);
-  void send(Writer& writer, const ItemPtr& item);
-  void leave(const Chore& chore);
-  void do_chores(Writer& writer, const Script& script, std::minstd_rand& dice);
+  void write(std::size_t number, const Script& script, std::size_t length, std::minstd_rand dice);
   void delete_all(Writer& writer);
   void read(History<Step>& log, const Script& script, std::size_t questions, std::minstd_rand dice);
-  Verdict ask(History<Step>& log, const kube::PodPtr& pod);
-  void work(History<Step>& log, Until until);
   bool await_workers(History<Step>& log);
   History<Step> rest();
 
-  kube::Engine engine_;
-  std::array<Writer, kWriters> writers_;
+  Callers<kube::Engine> callers_;
   std::array<History<Step>, kReaders + kWorkers> logs_;  // Each thread has its own, which adds no order between them.
   std::vector<std::jthread> workers_;
   std::vector<std::function<void()>> shares_;  // Of this round: the writers', then the readers'.

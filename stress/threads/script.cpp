@@ -11,7 +11,7 @@ ItemPtr edited(const Item& pod, const auto& edit) {
   auto modelled = std::make_shared<model::Pod>(*std::get<model::Ref<model::Pod>>(pod.modelled));
   edit(*real);
   edit(*modelled);
-  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, nullptr});
+  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, pod.text});
 }
 
 }  // namespace
@@ -24,10 +24,9 @@ ItemPtr binding_of(const Item& pod, const std::string& node) {
   return edited(pod, [&](auto& copy) { copy.node = node; });
 }
 
-Script::Script(std::uint64_t seed, generate::Features features) {
-  constexpr std::size_t kLength = 200;
+Script::Script(std::uint64_t seed, generate::Features features, std::size_t length) {
   kube::EventDecoder decoder;
-  for (const generate::Event& event : generate::story(features, seed, kLength)) {
+  for (const generate::Event& event : generate::story(features, seed, length)) {
     const auto text = std::make_shared<const std::string>(event.line());
     const auto decoded = decoder.decode(*text);
     if (!decoded) continue;

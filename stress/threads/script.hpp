@@ -19,7 +19,7 @@ struct Item {
   bool deleted;
   kube::Object real;
   model::Object modelled;
-  std::shared_ptr<const std::string> text;  // For the report of a fault.
+  std::shared_ptr<const std::string> text;  // The event that it was made from, for the report of a fault.
 };
 using ItemPtr = std::shared_ptr<const Item>;
 
@@ -28,7 +28,7 @@ ItemPtr deletion_of(const Item& item);
 ItemPtr binding_of(const Item& pod, const std::string& node);
 
 struct Script {
-  explicit Script(std::uint64_t seed, generate::Features features = {});
+  explicit Script(std::uint64_t seed, generate::Features features = {}, std::size_t length = 200);
 
   std::vector<ItemPtr> items;
   std::vector<kube::PodPtr> pending;  // Every version of a pod that has no node.
