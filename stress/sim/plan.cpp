@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "stress/sim/fibers.hpp"
+#include "stress/sim/zones.hpp"
 
 namespace ecache::sim {
 namespace {
@@ -17,8 +18,9 @@ constexpr std::uint64_t kSeedsPerScript = 200;
 // A script's objects, sorted for drawing.
 struct Stock {
   explicit Stock(std::uint64_t its_number) : number(its_number), preempts(number % 2 == 0) {
-    const generate::Features features{.volumes = number % 8 < 2, .preemption = preempts};
-    script = std::make_shared<const stress::Script>(number, features, 60);
+    const generate::Features features{.volumes = number % 8 < 2, .preemption = preempts, .profiles = number % 3 == 0};
+    script = number % 8 == 7 ? std::make_shared<const stress::Script>(zones_story())
+                             : std::make_shared<const stress::Script>(number, features, 60);
     for (const ItemPtr& item : script->items) {
       if (item->real.pod() != nullptr) pods.push_back(item);
       if (item->real.pending()) pending.push_back(item);

@@ -40,7 +40,7 @@ struct Plan {
   std::vector<Act> acts{};  // Each actor's are in order.
 };
 
-// A few nodes and pods from a generated script, and a few events that all concern them, so that calls collide.
+// A few nodes and pods from a script, and a few events that all concern them, so that calls collide.
 Plan plan_of(std::uint64_t seed);
 
 }  // namespace ecache::sim

@@ -74,6 +74,7 @@ std::string describe(const Step& step) {
 
 std::string Oracle::check(const History<Step>& history, const Script& script) {
   script_ = &script;
+  model_.apply("MODIFIED", script.configuration);
   const std::string fault = replay(history, tick_, [&](const Step& step) {
     return std::visit([&](const auto& known) { return this->judge(known); }, step);
   });

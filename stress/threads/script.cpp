@@ -1,7 +1,5 @@
 #include "stress/threads/script.hpp"
 
-#include "kube/files/watch.hpp"
-
 namespace ecache::stress {
 namespace {
 
@@ -26,7 +24,22 @@ ItemPtr binding_of(const Item& pod, const std::string& node) {
 
 Script::Script(std::uint64_t seed, generate::Features features, std::size_t length) {
   kube::EventDecoder decoder;
-  for (const generate::Event& event : generate::story(features, seed, length)) {
+  if (features.profiles) {
+    const generate::Event profiles = generate::configuration(seed);
+    decoder.decode(profiles.line());
+    configuration = model::decode(*profiles.object);
+  }
+  add(generate::story(features, seed, length), decoder);
+  if (features.preemption) add_nominations();
+}
+
+Script::Script(const generate::Story& story) {
+  kube::EventDecoder decoder;
+  add(story, decoder);
+}
+
+void Script::add(const generate::Story& story, kube::EventDecoder& decoder) {
+  for (const generate::Event& event : story) {
     const auto text = std::make_shared<const std::string>(event.line());
     const auto decoded = decoder.decode(*text);
     if (!decoded) continue;
@@ -36,7 +49,6 @@ Script::Script(std::uint64_t seed, generate::Features features, std::size_t leng
     pending.push_back(std::get<kube::PodPtr>(item.real.value));
     modelled[item.real.pod()] = std::get<model::Ref<model::Pod>>(item.modelled);
   }
-  if (features.preemption) add_nominations();
 }
 
 // They are made beforehand, so that the threads share a script that never changes.

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "kube/object.hpp"
+#include "kube/files/watch.hpp"
 #include "proptests/generate/generate.hpp"
 #include "proptests/model/model.hpp"
 
@@ -29,7 +29,9 @@ ItemPtr binding_of(const Item& pod, const std::string& node);
 
 struct Script {
   explicit Script(std::uint64_t seed, generate::Features features = {}, std::size_t length = 200);
+  explicit Script(const generate::Story& story);
 
+  model::Object configuration;  // With profiles. The engine needs none, as each decoded pod has its profile.
   std::vector<ItemPtr> items;
   std::vector<kube::PodPtr> pending;  // Every version of a pod that has no node.
   std::unordered_map<const kube::Pod*, model::Ref<model::Pod>> modelled;
@@ -38,6 +40,7 @@ struct Script {
   std::unordered_map<const kube::Pod*, std::shared_ptr<const Nominations>> nominations;
 
  private:
+  void add(const generate::Story& story, kube::EventDecoder& decoder);
   void add_nominations();
 };
 
