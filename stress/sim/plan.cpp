@@ -19,7 +19,7 @@ constexpr std::uint64_t kSeedsPerScript = 200;
 struct Stock {
   explicit Stock(std::uint64_t its_number) : number(its_number), preempts(number % 2 == 0) {
     const generate::Features features{.volumes = number % 8 < 2, .preemption = preempts, .profiles = number % 3 == 0};
-    script = number % 8 == 7 ? std::make_shared<const stress::Script>(zones_story())
+    script = number % 4 == 3 ? std::make_shared<const stress::Script>(zones_story())
                              : std::make_shared<const stress::Script>(number, features, 60);
     for (const ItemPtr& item : script->items) {
       if (item->real.pod() != nullptr) pods.push_back(item);

@@ -1,5 +1,7 @@
 #include "stress/threads/script.hpp"
 
+#include "kube/files/watch.hpp"
+
 namespace ecache::stress {
 namespace {
 
@@ -23,27 +25,21 @@ ItemPtr binding_of(const Item& pod, const std::string& node) {
 }
 
 Script::Script(std::uint64_t seed, generate::Features features, std::size_t length) {
-  kube::EventDecoder decoder;
-  if (features.profiles) {
-    const generate::Event profiles = generate::configuration(seed);
-    decoder.decode(profiles.line());
-    configuration = model::decode(*profiles.object);
-  }
-  add(generate::story(features, seed, length), decoder);
+  generate::Story story = generate::story(features, seed, length);
+  if (features.profiles) story.insert(story.begin(), generate::configuration(seed));
+  add(story);
   if (features.preemption) add_nominations();
 }
 
-Script::Script(const generate::Story& story) {
+void Script::add(const generate::Story& story) {
   kube::EventDecoder decoder;
-  add(story, decoder);
-}
-
-void Script::add(const generate::Story& story, kube::EventDecoder& decoder) {
   for (const generate::Event& event : story) {
     const auto text = std::make_shared<const std::string>(event.line());
     const auto decoded = decoder.decode(*text);
+    const model::Object object = model::decode(*event.object);
+    if (std::holds_alternative<model::Ref<model::Configuration>>(object)) configuration = object;
     if (!decoded) continue;
-    const Item item{event.key(), event.type == "DELETED", decoded->object, model::decode(*event.object), text};
+    const Item item{event.key(), event.type == "DELETED", decoded->object, object, text};
     items.push_back(std::make_shared<const Item>(item));
     if (!item.real.pending()) continue;
     pending.push_back(std::get<kube::PodPtr>(item.real.value));

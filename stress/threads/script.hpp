@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "kube/files/watch.hpp"
+#include "kube/object.hpp"
 #include "proptests/generate/generate.hpp"
 #include "proptests/model/model.hpp"
 
@@ -29,7 +29,7 @@ ItemPtr binding_of(const Item& pod, const std::string& node);
 
 struct Script {
   explicit Script(std::uint64_t seed, generate::Features features = {}, std::size_t length = 200);
-  explicit Script(const generate::Story& story);
+  explicit Script(const generate::Story& story) { add(story); }
 
   model::Object configuration;  // With profiles. The engine needs none, as each decoded pod has its profile.
   std::vector<ItemPtr> items;
@@ -40,7 +40,7 @@ struct Script {
   std::unordered_map<const kube::Pod*, std::shared_ptr<const Nominations>> nominations;
 
  private:
-  void add(const generate::Story& story, kube::EventDecoder& decoder);
+  void add(const generate::Story& story);
   void add_nominations();
 };
 
