@@ -27,6 +27,7 @@ class Run {
     if (story_) fibers_.observer = [&](const Event& event) { story_->tell(event); };
     callers_.listener = [&](const stress::Call<stress::Step>& call) {
       if (story_) story_->tell(call);
+      reach("forget()", std::holds_alternative<stress::Forgot>(call.step));
       digest_ = mix(digest_, mix(call.tick, call.step.index()));
     };
   }

@@ -17,7 +17,7 @@ inline std::string name_of(std::size_t actor) {
 }
 
 inline std::string_view call_of(const Act& act) {
-  constexpr std::array kCalls = {"apply()", "forget()",    "verdict()",      "verdict(kRules)",
+  constexpr std::array kCalls = {"apply()", "chores",      "verdict()",      "verdict(kRules)",
                                  "keys()",  "inspect()",   "pending()",      "stats()",
                                  "step()",  "work(kIdle)", "work(kStopped)", "work(kStopped), with a slow report",
                                  "stop()"};
