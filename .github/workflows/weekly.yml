@@ -15,7 +15,9 @@ jobs:
       matrix:
         command:
           - ci/test mutants
-          - RC_PARAMS="seed=$GITHUB_RUN_ID max_success=20000" ci/test props
+          - ci/test model deep
+          - ci/test sim 1000000 "${GITHUB_RUN_ID}000000"
+          - RC_PARAMS="seed=$GITHUB_RUN_ID max_size=250 max_success=20000" ci/test props
           - ci/test soak 30
     steps:
       - uses: actions/checkout@v4

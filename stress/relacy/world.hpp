@@ -5,11 +5,12 @@
 #include <set>
 #include <string>
 
+// First, or the containers would have a probe of their own, and this one would not compile.
+#include "stress/relacy/sync.hpp"
+// The rest.
 #include "core/scheduler.hpp"
 #include "stress/history.hpp"
 #include "stress/relacy/toy.hpp"
-// Last.
-#include "stress/relacy/sync.hpp"
 
 namespace ecache::stress {
 
@@ -159,6 +160,7 @@ class World {
   void attempted(Moment called, const Core::Result& result) {
     const std::string node = result.node + result.nominated;
     std::vector<std::string> victims;
+    victims.reserve(result.victims.size());
     for (const auto& victim : result.victims) victims.push_back(victim->name);
     record(called, result.decided, false, [=, this](toy::Model& model) {
       if (node.empty() && !result.refusal) return "";  // A conflict.

@@ -11,7 +11,7 @@ ItemPtr edited(const Item& pod, const auto& edit) {
   auto modelled = std::make_shared<model::Pod>(*std::get<model::Ref<model::Pod>>(pod.modelled));
   edit(*real);
   edit(*modelled);
-  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, nullptr});
+  return std::make_shared<const Item>(Item{pod.key, false, {pod.real.name, kube::PodPtr(real)}, modelled, pod.text});
 }
 
 }  // namespace
@@ -24,20 +24,27 @@ ItemPtr binding_of(const Item& pod, const std::string& node) {
   return edited(pod, [&](auto& copy) { copy.node = node; });
 }
 
-Script::Script(std::uint64_t seed, generate::Features features) {
-  constexpr std::size_t kLength = 200;
+Script::Script(std::uint64_t seed, generate::Features features, std::size_t length) {
+  generate::Story story = generate::story(features, seed, length);
+  if (features.profiles) story.insert(story.begin(), generate::configuration(seed));
+  add(story);
+  if (features.preemption) add_nominations();
+}
+
+void Script::add(const generate::Story& story) {
   kube::EventDecoder decoder;
-  for (const generate::Event& event : generate::story(features, seed, kLength)) {
+  for (const generate::Event& event : story) {
     const auto text = std::make_shared<const std::string>(event.line());
     const auto decoded = decoder.decode(*text);
+    const model::Object object = model::decode(*event.object);
+    if (std::holds_alternative<model::Ref<model::Configuration>>(object)) configuration = object;
     if (!decoded) continue;
-    const Item item{event.key(), event.type == "DELETED", decoded->object, model::decode(*event.object), text};
+    const Item item{event.key(), event.type == "DELETED", decoded->object, object, text};
     items.push_back(std::make_shared<const Item>(item));
     if (!item.real.pending()) continue;
     pending.push_back(std::get<kube::PodPtr>(item.real.value));
     modelled[item.real.pod()] = std::get<model::Ref<model::Pod>>(item.modelled);
   }
-  if (features.preemption) add_nominations();
 }
 
 // They are made beforehand, so that the threads share a script that never changes.

@@ -19,7 +19,7 @@ struct Item {
   bool deleted;
   kube::Object real;
   model::Object modelled;
-  std::shared_ptr<const std::string> text;  // For the report of a fault.
+  std::shared_ptr<const std::string> text;  // The event that it was made from, for the report of a fault.
 };
 using ItemPtr = std::shared_ptr<const Item>;
 
@@ -28,8 +28,10 @@ ItemPtr deletion_of(const Item& item);
 ItemPtr binding_of(const Item& pod, const std::string& node);
 
 struct Script {
-  explicit Script(std::uint64_t seed, generate::Features features = {});
+  explicit Script(std::uint64_t seed, generate::Features features = {}, std::size_t length = 200);
+  explicit Script(const generate::Story& story) { add(story); }
 
+  model::Object configuration;  // With profiles. The engine needs none, as each decoded pod has its profile.
   std::vector<ItemPtr> items;
   std::vector<kube::PodPtr> pending;  // Every version of a pod that has no node.
   std::unordered_map<const kube::Pod*, model::Ref<model::Pod>> modelled;
@@ -38,6 +40,7 @@ struct Script {
   std::unordered_map<const kube::Pod*, std::shared_ptr<const Nominations>> nominations;
 
  private:
+  void add(const generate::Story& story);
   void add_nominations();
 };
 
