@@ -16,7 +16,7 @@ jobs:
         command:
           - ci/test mutants
           - ci/test model deep
-          - ci/test sim 1000000 "${GITHUB_RUN_ID}000000"
+          - ci/test sim 1000000 "$GITHUB_RUN_ID"
           - RC_PARAMS="seed=$GITHUB_RUN_ID max_size=250 max_success=20000" ci/test props
           - ci/test soak 30
     steps:
