@@ -83,13 +83,14 @@ struct Plain {
 
 std::vector<std::string> answer_in(const Verdict& verdict) {
   std::vector<std::string> answer;
+  answer.reserve(verdict.scores.size());
   for (const auto& [host, score] : verdict.scores) answer.push_back(host);
   if (!verdict.victims.empty()) answer.push_back("on " + verdict.nominated);
   core::append(answer, verdict.victims);
   return answer;
 }
 
-std::string any_host() { return std::string(1, static_cast<char>('a' + pick(3))); }
+std::string any_host() { return checks::one_of({"a", "b", "c"}); }
 
 Job any_job() {
   Job job{{.name = std::to_string(pick(12)), .priority = pick(4)}, 1 + pick(3), pick(2) == 0 ? "spice" : "matlab"};
