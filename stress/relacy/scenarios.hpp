@@ -50,19 +50,18 @@ inline void two_classes(World& w) { w.put(pod("p")), w.put(loner("q")); }
 // clang-format off
 inline const std::vector<Scenario> kScenarios{
     // ORD-PUBLISH ORD-PIN PROMISE-LINEAR PROMISE-EXACT. The reader may store "no room" after the room has come back.
-    {.name = "StoreRacesWithChange",
+    {.name = "StoreRacesWithChange_ORD_PUBLISH",
      .before = [](World& w) { w.node("a", 1), w.put(pod("x", "a")); },
      .threads = {ask, [](World& w) { w.remove("x"); }},
      .after = ask,
      .outcomes = {"- a1", "a1 a1"}},
-    // ORD-LEASE
-    {.name = "TwoReadersCatchUpOneClass",
+    {.name = "TwoReadersCatchUpOneClass_ORD_LEASE",
      .before = [](World& w) { w.node("a", 1), w.ask(pod("p")), w.node("a", 2); },
      .threads = {ask, ask},
      .after = [](World& w) { w.note("evaluations=" + std::to_string(w.stats().evaluations)); },
      .outcomes = {"a2 a2 evaluations=4"}},
     // ORD-FRESH ORD-LEASE. Two classes share tables, and one reader may take them past what the other has seen.
-    {.name = "ReaderOvertakesReader",
+    {.name = "ReaderOvertakesReader_ORD_FRESH",
      .before = [](World& w) { w.node("a", 1), w.ask(pod("p")); },
      .threads = {ask, [](World& w) { w.node("a", 2), w.ask(loner("q")); }},
      .after = ask,
@@ -196,7 +195,7 @@ inline const std::vector<Scenario> kScenarios{
      .threads = {step, [](World& w) { w.forget("p"); }},
      .outcomes = {"p@ q@a"}},
     // ORD-QUEUE. Watching adds no race, and takes no news away from the queue.
-    {.name = "WatchingDuringAttempt",
+    {.name = "WatchingDuringAttempt_ORD_QUEUE",
      .before = seat_and_pod,
      .threads = {step, [](World& w) { w.stats(), w.put(pod("q")), w.pending(), w.stats(); }},
      .outcomes = {"p@a q@"}},
@@ -238,7 +237,7 @@ inline const std::vector<Scenario> kScenarios{
      .threads = {serve_one, [](World& w) { w.remove("x"); }},
      .outcomes = {"p@a"}},
     // ORD-SLEEP. A pending pod changes no facet.
-    {.name = "SleeperAgainstArrival",
+    {.name = "SleeperAgainstArrival_ORD_SLEEP",
      .before = [](World& w) { w.node("a", 1); },
      .threads = {serve_one, [](World& w) { w.put(pod("p")); }},
      .outcomes = {"p@a"}},
