@@ -88,6 +88,8 @@ class Report:
     def main_table(self) -> str:
         rows = [self.main_cells(name) for name in self.names]
         columns = max((list(cells) for cells in rows), key=len)
+        if self.under("peer/") and "kube-scheduler" not in columns:
+            columns.insert(2, "kube-scheduler")
         return markdown(columns, [[cells.get(column, "") for column in columns] for cells in rows])
 
     def against_release(self, case: str, run: str, unit: str = "us", least: float = 0, build: str = "") -> Row:
