@@ -34,8 +34,8 @@ def gtest(program: str, tests: str = "*{test}*", failure: str = r"^\[  FAILED  \
 CHECKERS = {
     "stories": gtest("check/stories_test"),
     "properties": gtest("check/properties_test", "*StateMachine*{test}"),
-    "exhaustive": gtest("check/properties_test", "EverySequence.*{test}"),
-    "relacy": gtest("check/relacy_test", "Relacy.*{test}"),
+    "exhaustive": gtest("check/properties_test", "EverySequence.*{test}*"),
+    "relacy": gtest("check/relacy_test", "Relacy.*{test}*"),
     # About a minute's runs, unless one fails.
     "sim": Checker("check/sim_test", "ulimit -v 4000000; ECACHE_RUNS=200000 exec build/check/sim_test "
                    "--gtest_filter='Simulation.*'", r"^(Seed \d+) fails, and again when it runs alone"),

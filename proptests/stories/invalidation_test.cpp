@@ -25,6 +25,13 @@ TEST(Invalidation, ABindingClosesItsWholeZone_INV_DOMAIN) {
   EXPECT_EQ(s.tell("Pod b app=b repels=a on=l").fits("Pod a app=a repels=b"), "n");
 }
 
+// INV-DOMAIN
+TEST(Invalidation, ANodeThatCeasesToBeEligibleLeavesItsZonesSum) {
+  Script s("Node l zone=a; Node m zone=a; Node n zone=b; Pod x app=w on=l");
+  EXPECT_EQ(s.fits("Pod p app=w spreads=w"), "n");
+  EXPECT_EQ(s.tell("Node l zone=a taint=t").fits("Pod p app=w spreads=w"), "m n");
+}
+
 // Nodes l and m share a block, and n has the next. INV-DOMAIN
 TEST(Invalidation, ABindingClosesItsZoneInEveryBlock) {
   Script s("Node l zone=1; Node m zone=2; Node n zone=1");

@@ -262,6 +262,13 @@ TEST(Queue, ADeletionWakesOnlyThoseThatItMakesRoomFor) {
   EXPECT_EQ(s.tell("-Pod y").attempts(), "b:n");
 }
 
+// Node m has room, so a look at it would pass. Only narrowing says that a binding there is no help. QUEUE-WAKE
+TEST(Queue, ABindingOnANodeWithRoomWakesNobody) {
+  Script s("Node m taint=t; Node n cpu=1; Pod p cpu=2");
+  EXPECT_EQ(s.attempts(), "p:refused");
+  EXPECT_EQ(s.tell("Pod x on=m").attempts(), "");
+}
+
 // Makes attempts, each followed by an event that ends node m's refusal and gives it another, and so wakes every class.
 std::string attempts_under_churn(Script& s, int count) {
   std::string attempts;
