@@ -15,11 +15,7 @@ struct Engine::Core : Scheduler<Profile> {
 Engine::Engine(const Options& options) : core_(std::make_unique<Core>(options)) {}
 Engine::~Engine() = default;
 
-Tick Engine::apply(const Object& object) {
-  if (const PodPtr* pod = std::get_if<PodPtr>(&object.value))
-    return *pod ? core_->put(*pod) : core_->remove(object.name);
-  return core_->apply([&](Edit& edit) { put_object(edit, object); });
-}
+Tick Engine::apply(const Object& object) { return apply_to(*core_, object); }
 
 std::vector<std::size_t> Engine::classes(const std::vector<PodPtr>& pods) {
   const auto hash = [](const core::Keys<Profile>& keys) { return keys.hash(); };

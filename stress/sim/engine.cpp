@@ -18,11 +18,7 @@ Engine::Engine(const Options& options) {
 
 Engine::~Engine() = default;
 
-Tick Engine::apply(const kube::Object& object) {
-  const kube::PodPtr* pod = std::get_if<kube::PodPtr>(&object.value);
-  if (pod == nullptr) return core_->apply([&](kube::Edit& edit) { put_object(edit, object); });
-  return *pod ? core_->put(*pod) : core_->remove(object.name);
-}
+Tick Engine::apply(const kube::Object& object) { return apply_to(*core_, object); }
 
 bool Engine::same_class(const kube::Pod& one, const kube::Pod& other) {
   const auto keys = core_->keys(one);
