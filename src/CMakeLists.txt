@@ -3,17 +3,20 @@ add_library(ecache_rules STATIC ${rules})
 target_link_libraries(ecache_rules PUBLIC ecache::core Boost::headers fmt::fmt)
 
 file(GLOB_RECURSE kube CONFIGURE_DEPENDS kube/*.cpp)
-list(FILTER kube EXCLUDE REGEX "/kube/api/[^/]*$")
+list(FILTER kube EXCLUDE REGEX "/kube/(api/[^/]*|engine.cpp)$")
 add_library(ecache_kube STATIC ${kube})
 target_link_libraries(ecache_kube PUBLIC ecache_rules simdjson::simdjson Boost::json PRIVATE PkgConfig::YAML)
 # Or GCC stops inlining part of the way through a large unit, and reading slows.
 target_compile_options(ecache_kube PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
-# A change to the core or to a rule then recompiles this file alone.
-set_source_files_properties(kube/engine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# A change to the core or to a rule recompiles this file alone.
+add_library(ecache_engine OBJECT kube/engine.cpp)
+set_target_properties(ecache_engine PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(ecache_engine PRIVATE ecache_rules simdjson::simdjson Boost::json)
+target_sources(ecache_kube PRIVATE $<TARGET_OBJECTS:ecache_engine>)
 # With its loops vectorised and unrolled, it runs nearly as fast this way as at -O3, and compiles a third sooner.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
-  set_source_files_properties(kube/engine.cpp PROPERTIES COMPILE_OPTIONS
-    "-O2;-fvect-cost-model=dynamic;-fpeel-loops;--param=inline-unit-growth=5")
+  target_compile_options(ecache_engine PRIVATE -O2 -fvect-cost-model=dynamic -fpeel-loops --param=inline-unit-growth=5)
 endif()
 
 find_package(CURL 7.80 REQUIRED)

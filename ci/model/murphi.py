@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/model"
+CC = os.environ.get("CC", "clang-19")
 MODEL = ROOT / "spec/protocol.m"
 SETTINGS = {"WITHOUT": "Omission", "READERS": "0..1", "EVENTS": "0..EVENTS"}  # With their types.
 MOST_EVENTS = 3  # The verifier's variables have room for this many.
@@ -69,9 +70,9 @@ def build_verifier(model: str) -> Path:
         source = replace_once(source, rf"(static [^\n]* ru_get_{name}\([^;{{]*\{{)",
                               rf'\1 static int set = -1; if (set < 0) set = atoi(getenv("{name}")); return set;')
     (folder / "verifier.c").write_text(source)
-    run(folder, "ccache", "clang-19", "-std=c11", "-O2", "-w", *(["-mcx16"] * (os.uname().machine == "x86_64")), "-c",
+    run(folder, "ccache", CC, "-std=c11", "-O2", "-w", *(["-mcx16"] * (os.uname().machine == "x86_64")), "-c",
         "verifier.c")
-    run(folder, "clang-19", "verifier.o", "-pthread", "-o", "verifier")
+    run(folder, CC, "verifier.o", "-pthread", "-o", "verifier")
     return folder / "verifier"
 
 
@@ -82,13 +83,14 @@ def search(verifier: Path, model: str, bounds: Search) -> subprocess.CompletedPr
     return subprocess.run([verifier], env=environment, capture_output=True, text=True)
 
 
-def build_replayer(name: str, model: str) -> Path:
+def build_replayer(name: str, model: str, optimised: bool) -> Path:
     folder = folder_for(name, model)
     run(folder, "murphi2c", "--source", "--output=protocol.c", "protocol.m")
     declared = re.findall(r"(?m)^  (\w[\w, ]*):", model.partition("\nvar\n")[2].partition("\n---- ")[0])
     variables = " ".join(f"X({name})" for names in declared for name in names.split(", "))
     invariants = " && ".join(f"{c_name(name)}()" for name in re.findall(r'invariant "(.+?)"', model))
-    run(folder, "ccache", "clang-19", "-O1", "-Wall", "-Werror", "-isystem", ".", f"-DMODEL_VARIABLES(X)={variables}",
-        f"-DMODEL_INVARIANTS={invariants}", "-c", str(ROOT / "stress/trace/replay.c"))
-    run(folder, "clang-19", "replay.o", "-o", "replay")
+    run(folder, "ccache", CC, "-O1" if optimised else "-O0", "-Wall", "-Werror", "-isystem", ".",
+        f"-DMODEL_VARIABLES(X)={variables}", f"-DMODEL_INVARIANTS={invariants}",
+        "-c", str(ROOT / "stress/trace/replay.c"))
+    run(folder, CC, "replay.o", "-o", "replay")
     return folder / "replay"

@@ -83,8 +83,8 @@ def record(first_seed: int, runs: int) -> str:
     return run.stdout
 
 
-def replay(name: str, model: str, traces: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([build_replayer(name, model)], input=traces, capture_output=True, text=True)
+def replay(name: str, model: str, traces: str, optimised: bool = True) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([build_replayer(name, model, optimised)], input=traces, capture_output=True, text=True)
 
 
 def code_follows_model(model: str, traces: str) -> Result:
@@ -103,7 +103,7 @@ def code_follows_model(model: str, traces: str) -> Result:
 
 
 def traces_refuse(change: str, model: str, traces: str) -> Result:
-    run = replay(c_name(change), model, traces)
+    run = replay(c_name(change), model, traces, optimised=False)  # It should stop within a few runs.
     refused = re.match(r"Not in the model: (seed \d+, line \d+)", run.stdout)
     return bool(refused), f"A model {change}: " + (f"refused at {refused[1]}" if refused else "the traces do not tell")
 

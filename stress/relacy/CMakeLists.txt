@@ -1,4 +1,4 @@
-if(NOT ECACHE_TESTS OR CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Relacy switches stacks behind a sanitizer's back.
+if(NOT ECACHE_TESTS OR ECACHE_SANITIZE) # Relacy switches stacks behind a sanitizer's back.
   return()
 endif()
 find_path(RELACY_INCLUDE_DIR relacy/context.hpp REQUIRED)

@@ -1,4 +1,4 @@
-if(CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Fibers switch stacks behind a sanitizer's back.
+if(ECACHE_SANITIZE) # Fibers switch stacks behind a sanitizer's back.
   return()
 endif()
 ecache_test(sim_test LABEL sim SOURCES engine.cpp plan.cpp run.cpp search.cpp sim_test.cpp LIBRARIES ecache_oracle)

@@ -1,4 +1,4 @@
-if(CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Fibers switch stacks behind a sanitizer's back.
+if(ECACHE_SANITIZE) # Fibers switch stacks behind a sanitizer's back.
   return()
 endif()
 add_executable(trace_record record.cpp)

@@ -42,6 +42,7 @@ struct PodTerm {
 Interned<PodTerm> with_family(PodTerm term);
 
 // A term with no exemptions stands for itself.
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every caller holds the term.
 inline const Interned<PodTerm>& family_of(const Interned<PodTerm>& term) { return term->family ? term->family : term; }
 
 // Where a namespace's labels are empty, it has just the one that every namespace gets.
