@@ -41,3 +41,8 @@ if(ECACHE_SANITIZE)
   add_compile_options(${sanitizer} -g1) # Line numbers, for the reports.
   add_link_options(${sanitizer})
 endif()
+
+# A test's files are compiled as one, so that the core's templates are instantiated once.
+if(NOT ECACHE_PROGRAMS AND NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()

@@ -1,8 +1,13 @@
 ecache_test(core_test LABEL props SOURCES library_test.cpp mistakes_test.cpp failing_new.cpp preemption_test.cpp
   LIBRARIES ecache::kit rapidcheck_gtest)
 ecache_test(kernels_test LABEL props SOURCES kernels_test.cpp containers_test.cpp LIBRARIES ecache::core rapidcheck_gtest)
+if(ECACHE_SANITIZE)
+  target_compile_definitions(core_test PRIVATE ECACHE_SANITIZED)
+  message(STATUS "ecache: leaving out the test of failed allocations, since a sanitizer has its own operator new")
+endif()
 
 if(NOT ECACHE_PROGRAMS)
+  message(STATUS "ecache: leaving out the tests of the budget and of the compiler's errors, which need ECACHE_PROGRAMS")
   return()
 endif()
 

@@ -6,6 +6,7 @@
 
 long ecache::checks::allocations_before_failure = -1;
 
+#ifndef ECACHE_SANITIZED
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   void* memory = nullptr;
   const bool fails = ecache::checks::allocations_before_failure-- == 0;
@@ -23,3 +24,4 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { st
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
   std::free(memory);
 }
+#endif

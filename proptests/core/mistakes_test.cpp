@@ -196,6 +196,9 @@ long story_with_failure_at(long allocation) {
 }
 
 TEST(Exceptions, EachAllocationThatFailsEndsTheProgram) {
+#ifdef ECACHE_SANITIZED
+  GTEST_SKIP() << "A sanitizer has its own operator new, so no allocation can be made to fail.";
+#endif
   story_with_failure_at(-1);  // A few allocations are made only the first time.
   const long allocations = story_with_failure_at(-1);
   ASSERT_GT(allocations, 100);
