@@ -1,110 +1,181 @@
-// Runs the properties on the example, and on copies of it with one fault each.
-#include <gmock/gmock.h>
+// Runs the properties on a copy of the example, with one fault at a time. stress/ does the like for the other checks.
 #include <gtest/gtest.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
-#include <rapidcheck/gtest.h>
 
 #include "kit/properties.hpp"
-#include "spec/examples/seats/seats.hpp"
+#include "kit/threads.hpp"
+#include "spec/examples/seats/generators.hpp"
 
 namespace seats {
-
-// NOLINTNEXTLINE(misc-use-anonymous-namespace): RapidCheck looks for it in the namespace of Job.
-static std::ostream& operator<<(std::ostream& out, const Job& job) {
-  return out << job.name << " (" << job.cores << " cores, " << job.product << ", host '" << job.node << "')";
-}
-
 namespace {
 
-// Gives a host its cores, or a product its seats. A host with no cores is gone.
-struct Resize {
-  bool host;
-  std::string name;
-  int size;
-
-  void operator()(Editor<Farm::Facets>& edit) const {
-    if (!host) return edit.set<Seats>(name, size);
-    edit.set_present(edit.slot(name), size > 0);
-    edit.set<Cores>(edit.slot(name), size);
-  }
-  friend std::ostream& operator<<(std::ostream& out, const Resize& event) {
-    return out << event.name << " = " << event.size;
-  }
-};
-
-int pick(int below) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, below)); }
-std::string any_host() { return *rc::gen::element("ash", "elm", "oak"); }
-std::string any_product() { return *rc::gen::element("spice", "matlab"); }
-
-rc::Gen<Resize> events() {
-  return rc::gen::exec(
-      [] { return pick(2) == 0 ? Resize{true, any_host(), pick(5)} : Resize{false, any_product(), pick(4)}; });
-}
-
-rc::Gen<Job> jobs() {
-  return rc::gen::exec([] {
-    const PodBase base{.name = std::to_string(pick(5)), .node = pick(4) == 3 ? any_host() : "", .priority = pick(2)};
-    return Job{base, 1 + pick(3), any_product()};
-  });
-}
-
-// PROMISE-EXACT, PROMISE-WAKE
-RC_GTEST_PROP(Kit, TheExampleIsExact, ()) { kit::exactness<Farm>(events(), jobs()); }
-
-// PROMISE-REUSE
-RC_GTEST_PROP(Kit, TheExampleReuses, ()) { kit::reuse<Farm>(events(), jobs()); }
-
 // One profile holds every fault, since each instance of Scheduler is slow to compile.
-enum class Fault : std::uint8_t { kNone, kImpureRule, kWrongNarrowing, kFalseChange };
+enum class Fault : std::uint8_t {
+  kNone,
+  kImpureRule,
+  kGrewForShrank,
+  kGrewForShrankInATally,
+  kWrongDirection,
+  kKeepsTheSeat,
+  kKeepsTheDisk,
+  kEmptyReason,
+  kFalseChange,
+  kAlwaysRoom,
+  kNeverRoom,
+};
 Fault planted = Fault::kNone;
-int hidden = 0;  // No facet holds this.
+std::atomic<int> hidden = 0;  // No facet holds this.
+
+struct Disks : NodeFacet<int> {};  // A commit reserves one for each job.
 
 struct Impure : Idlest {
-  static int score(Key /*key*/, View<Cores> /*host*/) { return planted == Fault::kImpureRule ? hidden : 0; }
+  static int score(Key /*key*/, View<Disks> host) {
+    return planted == Fault::kImpureRule ? hidden.load() : host.get<Disks>();
+  }
 };
 
-struct Backwards : Room {
+struct Wordless : Licence {
   static std::optional<Key> key(const Job& job) {
-    return planted == Fault::kWrongNarrowing ? Room::key(job) : std::nullopt;
+    return planted == Fault::kAlwaysRoom ? std::nullopt : Licence::key(job);
   }
-  static bool refuses(Key need, View<Cores, Grew<Busy>> host) { return host.get<Busy>() + need > host.get<Cores>(); }
+  static std::string reason(const Key& /*product*/, int /*bit*/) {
+    return planted == Fault::kEmptyReason ? "" : "no seat";
+  }
+};
+
+// It is Room, with a wrong promise for the keys that it narrows.
+struct Backwards : Room {
+  using Narrow = List<Grew<Busy>>;
+  static constexpr std::array kOptional{"Narrow", "narrows"};
+  static bool narrows(Key /*need*/) { return planted == Fault::kGrewForShrank; }
+  static std::optional<Key> key(const Job& job) {
+    if (planted == Fault::kAlwaysRoom) return std::nullopt;
+    return planted == Fault::kNeverRoom ? 99 : job.cores;
+  }
+};
+
+// The whole site may have only three cores busy.
+struct BackwardsTally {
+  static constexpr auto kName = "BackwardsTally";
+  static constexpr std::array kReasons{"the site is too busy"};
+  using Narrow = List<Grew<Busy>>;
+  static constexpr std::array kOptional{"Narrow"};
+  struct Tally {
+    struct Topology {
+      using Key = NoKey;
+      static Domain domain(Key /*none*/, View<Cores> /*host*/) { return {"site"}; }
+    };
+    using Key = NoKey;
+    static int count(Key /*none*/, View<Busy> host) { return host.get<Busy>(); }
+  };
+  struct Term {
+    NoKey tally, topology;
+    bool operator==(const Term&) const = default;
+    friend std::size_t hash_value(const Term& /*term*/) { return 0; }
+  };
+  using Key = std::vector<Term>;
+  static Key key(const Job& /*job*/) { return Key(planted == Fault::kGrewForShrankInATally ? 1 : 0); }
+  static NoKey figure(const Term& /*term*/, const auto& /*totals*/) { return {}; }
+  static bool refuses(NoKey /*figure*/, Place<int> host) { return host.sum >= 3; }
 };
 
 struct Faulty : Farm {
-  using Filters = List<Backwards>;
+  using Facets = List<Cores, Busy, Seats, Taken, Disks>;
+  using Filters = List<Wordless, Backwards, BackwardsTally>;
   using Scores = List<Impure>;
-};
+  using Reservation = std::optional<Slot>;
+  static constexpr std::array kOptional{"Preemption", "Reservation"};
 
-struct FaultyResize : Resize {
-  void operator()(Editor<Farm::Facets>& edit) const {
-    Resize::operator()(edit);
-    hidden = size;
-    if (planted == Fault::kFalseChange && host) edit.update<Cores>(edit.slot(name), [](int) { return kChanged; });
+  static void move(Editor<Facets>& edit, Slot host, const auto& before, const auto& after) {
+    const auto count = [&](const Job& job, int sign, Direction way) {
+      edit.set<Busy>(host, edit.get<Busy>(host) + sign * job.cores, planted == Fault::kWrongDirection ? kGrew : way);
+      if (sign < 0 && planted == Fault::kKeepsTheSeat) return;
+      edit.set<Taken>(job.product, edit.get<Taken>(job.product) + sign, way);
+    };
+    if (before) count(*before, -1, kShrank);
+    if (after) count(*after, +1, kGrew);
+  }
+  static Reservation reserve(Editor<Facets>& edit, const Job& /*job*/, Slot host) {
+    edit.set<Disks>(host, edit.get<Disks>(host) + 1);
+    return host;
+  }
+  static void release(Editor<Facets>& edit, const Reservation& host) {
+    if (host && planted != Fault::kKeepsTheDisk) edit.set<Disks>(*host, edit.get<Disks>(*host) - 1);
   }
 };
 
-using Property = void (*)(const rc::Gen<FaultyResize>&, const rc::Gen<Job>&);
+struct FaultyResize : Resize {
+  void operator()(Editor<Faulty::Facets>& edit) const {
+    hidden = size;
+    if (!host) return edit.set<Seats>(name, size);
+    edit.set_present(edit.slot(name), size > 0);
+    edit.set<Cores>(edit.slot(name), size);
+    if (planted == Fault::kFalseChange) edit.update<Cores>(edit.slot(name), [](int) { return kChanged; });
+  }
+};
 
-// What the property says of the fault, with a fixed seed.
-std::string failure(Property property, Fault fault) {
+rc::Gen<FaultyResize> faulty_events() {
+  return rc::gen::map(events(), [](const Resize& event) { return FaultyResize{event}; });
+}
+
+void exactness() { kit::exactness<Faulty>(faulty_events(), jobs()); }
+void exactness_with_traces() { kit::exactness<Faulty>(faulty_events(), jobs(), kit::Traces::kAllowed); }
+void reuse() { kit::reuse<Faulty>(faulty_events(), jobs()); }
+
+// What the property says of the fault, in a fifth of the usual number of cases.
+std::string failure(void (*property)(), Fault fault, std::uint64_t seed = 0) {
   planted = fault;
-  const auto faulty_events = rc::gen::map(events(), [](const Resize& event) { return FaultyResize{event}; });
   rc::detail::TestListenerAdapter quiet;
-  rc::detail::TestParams params;
-  params.disableShrinking = true;
-  const auto result =
-      rc::detail::checkTestable([&] { property(faulty_events, jobs()); }, rc::detail::TestMetadata(), params, quiet);
-  return result.is<rc::detail::FailureResult>() ? result.get<rc::detail::FailureResult>().description : "passed";
+  const rc::detail::TestParams params{.seed = seed, .maxSuccess = 20, .disableShrinking = true};
+  const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata(), params, quiet);
+  planted = Fault::kNone;
+  if (result.is<rc::detail::SuccessResult>()) return "passed";
+  return result.get<rc::detail::FailureResult>().description;
 }
 
-TEST(Kit, CatchesEachFault) {
-  using testing::HasSubstr;
-  EXPECT_EQ(failure(kit::exactness<Faulty>, Fault::kNone), "passed");
-  EXPECT_EQ(failure(kit::reuse<Faulty>, Fault::kNone), "passed");
-  EXPECT_THAT(failure(kit::exactness<Faulty>, Fault::kImpureRule), HasSubstr("Inexact"));
-  EXPECT_THAT(failure(kit::exactness<Faulty>, Fault::kWrongNarrowing), HasSubstr("Lost wake-up"));
-  EXPECT_THAT(failure(kit::reuse<Faulty>, Fault::kFalseChange), HasSubstr("No reuse on repeating"));
+#define EXPECT_HAS(part, text) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
+
+// PROMISE-EXACT, PROMISE-WAKE, PROMISE-REUSE
+TEST(Kit, PassesARightProfile) {
+  EXPECT_EQ(failure(exactness, Fault::kNone), "passed");
+  EXPECT_EQ(failure(reuse, Fault::kNone), "passed");
 }
+
+TEST(Kit, CatchesAWrongPromiseOrDirection) {
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    EXPECT_HAS("Lost wake-up: Room no longer refuses", failure(exactness, Fault::kGrewForShrank, seed));
+  }
+  EXPECT_HAS("Lost wake-up: Room no longer refuses", failure(exactness, Fault::kWrongDirection));
+  EXPECT_HAS("BackwardsTally had refused it", failure(exactness, Fault::kGrewForShrankInATally));
+}
+
+TEST(Kit, CatchesWhatIsNotGivenBack) {
+  EXPECT_HAS("Not given back", failure(exactness, Fault::kKeepsTheSeat));
+  EXPECT_HAS("Not given back", failure(exactness, Fault::kKeepsTheDisk));
+  EXPECT_EQ(failure(exactness_with_traces, Fault::kKeepsTheDisk), "passed");
+}
+
+TEST(Kit, CatchesEachOtherFault) {
+  EXPECT_HAS("Inexact", failure(exactness, Fault::kImpureRule));
+  EXPECT_HAS("No reason", failure(exactness, Fault::kEmptyReason));
+  EXPECT_HAS("No reuse on repeating", failure(reuse, Fault::kFalseChange));
+}
+
+TEST(Kit, WantsAReasonForEveryNode) {
+  EXPECT_NO_THROW(kit::require_reasons("job", Refusal{}));
+  EXPECT_NO_THROW(kit::require_reasons("job", Refusal{2, {{"Room", "full", 2}}}));
+  EXPECT_THROW(kit::require_reasons("job", Refusal{2}), kit::Fault);
+  EXPECT_THROW(kit::require_reasons("job", Refusal{2, {{"Room", "full", 1}}}), kit::Fault);
+  EXPECT_THROW(kit::require_reasons("job", Verdict()), kit::Fault);
+}
+
+TEST(Kit, FailsIfNoPodIsParkedAndWoken) {
+  EXPECT_HAS("Untested", failure(exactness, Fault::kAlwaysRoom));
+  EXPECT_HAS("Untested", failure(exactness, Fault::kNeverRoom));
+}
+
+// The toy in stress/ reserves nothing.
+TEST(Kit, ItsJudgeFollowsReservations) { EXPECT_TRUE(kit::threads<Faulty>(faulty_events(), jobs(), {.count = 7})); }
 
 }  // namespace
 }  // namespace seats

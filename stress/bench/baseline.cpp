@@ -4,9 +4,9 @@
 
 #include "core/ranking.hpp"
 #include "core/store.hpp"
+#include "proptests/kit/parts/team.hpp"
 #include "stress/bench/fill.hpp"
 #include "stress/bench/predicates.hpp"
-#include "stress/team.hpp"
 
 namespace ecache::bench {
 namespace {
@@ -99,7 +99,7 @@ class Baseline<List<Fs...>> {
   const State* state_ = nullptr;
   Question question_{};
   core::NodeSet refused_;
-  Team team_;
+  kit::Team team_;
 };
 
 }  // namespace

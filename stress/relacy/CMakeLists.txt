@@ -1,7 +1,9 @@
-if(NOT ECACHE_TESTS OR CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Relacy switches stacks behind a sanitizer's back.
+find_path(RELACY_INCLUDE_DIR relacy/context.hpp)
+if(NOT RELACY_INCLUDE_DIR)
+  message(STATUS "ecache: leaving out Relacy: relacy/context.hpp was not found")
   return()
 endif()
-find_path(RELACY_INCLUDE_DIR relacy/context.hpp REQUIRED)
-ecache_test(relacy_test LABEL relacy SOURCES relacy_test.cpp LIBRARIES ecache::core)
+ecache_test(relacy_test LABEL relacy SOURCES relacy_test.cpp LIBRARIES ecache::kit)
 target_include_directories(relacy_test SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 target_compile_options(relacy_test PRIVATE -U_FORTIFY_SOURCE)
+ecache_unsanitize(relacy_test)

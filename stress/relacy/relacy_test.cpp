@@ -2,60 +2,52 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
-#include <iostream>
-#include <sstream>
 
 #include "stress/relacy/scenarios.hpp"
 
 namespace ecache::stress {
 namespace {
 
-constexpr int kRandomExecutions = 2000;
+constexpr unsigned kRandomExecutions = 2000;
 
-// Relacy makes the suite itself, and passes it nothing.
-const Scenario* scenario;
-std::set<std::string> reached;
-std::string fault;
-
-template <int Threads>
-struct Suite : rl::test_suite<Suite<Threads>, Threads> {
-  PlainHeap heap;
-  World world{scenario->options};
-
-  void before() { scenario->before(world); }
-  void thread(unsigned index) { scenario->threads[index](world); }
-  void after() {
-    scenario->after(world);
-    fault = world.finish();
-    RL_ASSERT(fault.empty());
-    reached.insert(world.outcome());
+class ScenarioExecution final : public kit::Execution {
+ public:
+  ScenarioExecution(const Scenario& scenario, std::set<std::string>& reached)
+      : scenario_(scenario), reached_(reached), world_(scenario.options) {
+    scenario.before(world_);
   }
+
+  void thread(unsigned index) override { scenario_.threads[index](world_); }
+
+  std::string finish() override {
+    scenario_.after(world_);
+    std::string fault = world_.finish();
+    reached_.insert(world_.outcome());
+    return fault;
+  }
+
+ private:
+  const Scenario& scenario_;
+  std::set<std::string>& reached_;
+  World world_;
 };
 
-struct Search {
-  rl::test_result_e result;
-  std::string log;  // Of a failure: each step that led to it.
+struct Search : kit::Explored {
+  std::set<std::string> reached;
 };
 
-Search search(const Scenario& searched, rl::scheduler_type_e type) {
-  scenario = &searched;
-  reached.clear();
-  fault.clear();
-  rl::ostringstream log, progress;
-  rl::test_params params;
-  params.search_type = type;
-  params.context_bound = searched.bound;
-  params.iteration_count = kRandomExecutions;
-  params.output_stream = &log;
-  params.progress_stream = &progress;
-  searched.threads.size() == 2 ? rl::simulate<Suite<2>>(params) : rl::simulate<Suite<3>>(params);
-  const std::string mode = type == rl::sched_bound  ? "bound " + std::to_string(searched.bound)
+Search search(const Scenario& scenario, rl::scheduler_type_e type) {
+  std::set<std::string> reached;
+  const auto begin = [&] { return std::make_unique<ScenarioExecution>(scenario, reached); };
+  const unsigned limit = type == rl::sched_random ? kRandomExecutions : scenario.bound;
+  const kit::Explored explored = kit::explore({scenario.threads.size(), begin, type, limit});
+  const std::string mode = type == rl::sched_bound  ? "bound " + std::to_string(scenario.bound)
                            : type == rl::sched_full ? "full"
                                                     : "random";
-  std::printf("%-28s %zu threads  %-7s %7llu executions\n", searched.name, searched.threads.size(), mode.c_str(),
-              static_cast<unsigned long long>(params.stop_iteration));
+  std::printf("%-28s %zu threads  %-7s %7llu executions\n", scenario.name, scenario.threads.size(), mode.c_str(),
+              static_cast<unsigned long long>(explored.executions));
   std::fflush(stdout);
-  return {params.test_result, std::string(log.str()) + fault};
+  return {explored, reached};
 }
 
 class Relacy : public testing::TestWithParam<std::size_t> {};
@@ -65,10 +57,10 @@ TEST_P(Relacy, Holds) {
   SCOPED_TRACE(std::string("replay: build/check/relacy_test --gtest_filter='*/") + tested.name + "'");
   const Search ordered = search(tested, tested.bound == kFull ? rl::sched_full : rl::sched_bound);
   ASSERT_EQ(ordered.result, rl::test_result_success) << ordered.log;
-  EXPECT_EQ(reached, tested.outcomes);
+  EXPECT_EQ(ordered.reached, tested.outcomes);
   const Search random = search(tested, rl::sched_random);
   ASSERT_EQ(random.result, rl::test_result_success) << random.log;
-  EXPECT_TRUE(std::ranges::includes(tested.outcomes, reached)) << testing::PrintToString(reached);
+  EXPECT_TRUE(std::ranges::includes(tested.outcomes, random.reached)) << testing::PrintToString(random.reached);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Relacy, testing::Range(std::size_t{0}, kScenarios.size()),
@@ -80,6 +72,16 @@ TEST(RelacySelfTest, ReportsAPlantedRace) {
   const Scenario planted{.name = "PlantedRace", .before = seat_and_pod, .threads = {racy, racy}, .outcomes = {}};
   EXPECT_EQ(search(planted, rl::sched_full).result, rl::test_result_data_race);
   EXPECT_EQ(search(planted, rl::sched_random).result, rl::test_result_data_race);
+}
+
+TEST(ToyRelacy, AgreesWithTheReference) {
+  EXPECT_TRUE(kit::relacy<toy::Profile>(rc::gen::exec(toy::any_event), rc::gen::exec(toy::any_pod), {.count = 6}));
+}
+
+TEST(RelacySelfTest, FindsARuleWithHiddenState) {
+  const toy::Planting planting(toy::Planted::kStaleScore);
+  const std::string fault = kit::run_under_relacy(toy::referenced<kit::RelacySync>(), {.count = 20});
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, " got the ", fault);
 }
 
 }  // namespace

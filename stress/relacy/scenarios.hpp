@@ -1,4 +1,5 @@
-// The races. World judges every execution; each scenario also lists exactly the outcomes that its executions reach.
+// The races. The toy model judges every execution; each scenario also lists exactly the outcomes that its executions
+// reach.
 #pragma once
 
 #include <set>
@@ -86,7 +87,7 @@ inline const std::vector<Scenario> kScenarios{
     // INV-NODE PROMISE-LINEAR
     {.name = "NodeDeletedAndAddedAgain",
      .before = [](World& w) { w.node("a", 1), w.ask(pod("p")); },
-     .threads = {ask, [](World& w) { w.node("a", std::nullopt), w.node("a", 2); }},
+     .threads = {ask, [](World& w) { w.delete_node("a"), w.node("a", 2); }},
      .after = ask,
      .outcomes = {"a1 a2", "- a2", "a2 a2"}},
     // PROMISE-LINEAR INV-REKEY. The pod fits before and after; only the old key in the new state would refuse it.
@@ -151,7 +152,7 @@ inline const std::vector<Scenario> kScenarios{
     // COMMIT-NODE. Another node takes its number.
     {.name = "NodeDeletedDuringAttempt",
      .before = seat_and_pod,
-     .threads = {step, [](World& w) { w.node("a", std::nullopt), w.node("b", 1); }},
+     .threads = {step, [](World& w) { w.delete_node("a"), w.node("b", 1); }},
      .outcomes = {"p@a", "p@b"}},
     // COMMIT-NODE. It keeps its number, its name and its seats.
     {.name = "NodeHiddenDuringAttempt",
@@ -161,7 +162,7 @@ inline const std::vector<Scenario> kScenarios{
     // COMMIT-ONLY COMMIT-NODE. Another node takes the number of the pod's only one.
     {.name = "OnlyNodeDeleted",
      .before = [](World& w) { w.node("a", 1), w.put(pinned("p")); },
-     .threads = {step, [](World& w) { w.node("a", std::nullopt), w.node("b", 1); }},
+     .threads = {step, [](World& w) { w.delete_node("a"), w.node("b", 1); }},
      .outcomes = {"p@a", "p@"}},
     // COMMIT-ONLY PROMISE-COMMIT. One worker ranks and the other does not.
     {.name = "OnlyNodeFills",

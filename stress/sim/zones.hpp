@@ -8,7 +8,7 @@
 
 #include "proptests/generate/generate.hpp"
 
-namespace ecache::sim {
+namespace ecache::stress {
 
 inline generate::Story zones_story() {
   constexpr const char* kNode = R"({{"apiVersion": "v1", "kind": "Node",
@@ -47,4 +47,4 @@ inline generate::Story zones_story() {
   return story;
 }
 
-}  // namespace ecache::sim
+}  // namespace ecache::stress

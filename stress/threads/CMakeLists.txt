@@ -1,4 +1,6 @@
-add_library(ecache_oracle STATIC oracle.cpp script.cpp)
-target_link_libraries(ecache_oracle PUBLIC ecache_generate ecache_kube ecache_model)
-ecache_test(threads_test LABEL stress SOURCES rig.cpp threads_test.cpp LIBRARIES ecache_oracle)
+ecache_test(threads_test LABEL stress SOURCES threads_test.cpp LIBRARIES ecache::kit)
 set_tests_properties(threads_test PROPERTIES TIMEOUT 900) # Ends a deadlock.
+if(ECACHE_PROGRAMS)
+  target_sources(threads_test PRIVATE soak_test.cpp)
+  target_link_libraries(threads_test PRIVATE ecache_oracle)
+endif()

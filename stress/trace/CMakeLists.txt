@@ -1,5 +1,5 @@
-if(CMAKE_CXX_FLAGS_CHECK MATCHES sanitize) # Fibers switch stacks behind a sanitizer's back.
+if(ECACHE_SANITIZE OR NOT ECACHE_PROGRAMS) # It runs on fibers, and only `ci/test model` uses it.
   return()
 endif()
 add_executable(trace_record record.cpp)
-target_link_libraries(trace_record PRIVATE ecache::core)
+target_link_libraries(trace_record PRIVATE ecache::kit)

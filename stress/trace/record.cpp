@@ -169,8 +169,8 @@ class Run {
   }
 
   std::uint64_t seed_;
-  sim::Dice dice_;
-  sim::Fibers fibers_;
+  kit::Dice dice_;
+  kit::Fibers fibers_;
   Holds holds_;
   // One run in three has a cache too small for all its tables.
   const Options options_{.budget = dice_.one_in(3) ? dice_.below(8000) : Options().budget, .preempt = Preempt::kEvict};

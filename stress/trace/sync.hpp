@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/threads/sync.hpp"
-#include "stress/sim/fibers.hpp"
+#include "kit/parts/fibers.hpp"
 #include "stress/trace/profile.hpp"
 
 namespace ecache::trace {
@@ -35,14 +35,14 @@ class Holds {
   friend struct Sync;
 
   void take_turn() {
-    if (turns_ == 0 || holder_ != sim::Fibers::the().running()) turn_.lock();
-    holder_ = sim::Fibers::the().running();
+    if (turns_ == 0 || holder_ != kit::Fibers::the().running()) turn_.lock();
+    holder_ = kit::Fibers::the().running();
     ++turns_;
   }
   void end_turn() {
     if (--turns_ > 0) return;
     turn_.unlock();
-    sim::Fibers::the().yield();  // So that others may come between a lease and the reading of its tables.
+    kit::Fibers::the().yield();  // So that others may come between a lease and the reading of its tables.
   }
 
   void open(char lock) {
@@ -58,8 +58,8 @@ class Holds {
   }
 
   static inline Holds* the_ = nullptr;
-  sim::FiberSync::mutex turn_;  // It stands for all three locks.
-  int holder_ = sim::kNone, turns_ = 0, depth_ = 0, mutexes_ = 0;
+  kit::FiberSync::mutex turn_;  // It stands for all three locks.
+  int holder_ = kit::kNone, turns_ = 0, depth_ = 0, mutexes_ = 0;
   std::string shape_;
   Evaluations before_;
 };
@@ -87,7 +87,7 @@ struct Sync {
       std::unique_lock turn(holds.turn_, std::adopt_lock);
       fibers.wait(turn);
       turn.release();
-      holds.holder_ = sim::Fibers::the().running();
+      holds.holder_ = kit::Fibers::the().running();
       holds.turns_ = 1;
       lock.mutex()->lock();
       --holds.turns_;
@@ -101,7 +101,7 @@ struct Sync {
       fibers.notify_all();
     }
 
-    sim::FiberSync::condition_variable fibers;
+    kit::FiberSync::condition_variable fibers;
   };
 };
 

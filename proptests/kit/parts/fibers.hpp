@@ -25,30 +25,14 @@
 #include <utility>
 #include <vector>
 
-namespace ecache::sim {
+#include "kit/parts/dice.hpp"
 
-// Random numbers that are the same with every compiler (SplitMix64).
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : state_(seed) {}
-
-  std::uint64_t operator()() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31U);
-  }
-  std::size_t below(std::size_t limit) { return (*this)() % limit; }
-  bool one_in(std::size_t odds) { return below(odds) == 0; }
-
- private:
-  std::uint64_t state_;
-};
+namespace ecache::kit {
 
 inline constexpr int kNone = -1;
 
 // What an observer is told. A wait is kWait, which gives up the mutex, and later kLock.
-struct Event {
+struct FiberEvent {
   enum class Kind : std::uint8_t { kLock, kUnlock, kWait, kSignalOne, kSignalAll } kind;
   int fiber;          // In the order of spawn(), from 0. kNone is the code that calls run().
   int mutex;          // In the order of construction, from 0. For a signal, the fiber's innermost, if it holds any.
@@ -73,7 +57,7 @@ class Fibers {
   static Fibers& the() { return *the_; }
 
   // Called just after a lock or a signal, and just before an unlock or a wait. It must not lock.
-  std::function<void(const Event&)> observer;
+  std::function<void(const FiberEvent&)> observer;
 
   // Returns the fiber's number. It starts in run().
   int spawn(std::string name, std::function<void()> body) {
@@ -83,7 +67,8 @@ class Fibers {
     fiber.body = std::move(body);
     fiber.priority = static_cast<std::int64_t>(dice_() >> 1U);
     getcontext(&fiber.context);
-    fiber.context.uc_stack = {.ss_sp = stack(fiber.number), .ss_flags = 0, .ss_size = sizeof(Stack)};
+    fiber.context.uc_stack.ss_sp = stack(fiber.number);
+    fiber.context.uc_stack.ss_size = sizeof(Stack);
     makecontext(&fiber.context, start, 0);
     return fiber.number;
   }
@@ -182,7 +167,7 @@ class Fibers {
     if (running_ != from) swapcontext(&from->context, &running_->context);
   }
 
-  void tell(Event::Kind kind, int mutex, int woken = kNone) const {
+  void tell(FiberEvent::Kind kind, int mutex, int woken = kNone) const {
     if (observer) observer({kind, running_->number, mutex, woken});
   }
 
@@ -198,10 +183,10 @@ class Fibers {
     if (is_held_[mutex] != 0) fail("wants a lock that a blocked fiber holds");
     is_held_[mutex] = 1;
     running_->held.push_back(mutex);
-    tell(Event::Kind::kLock, mutex);
+    tell(FiberEvent::Kind::kLock, mutex);
   }
 
-  void unlock(int mutex, Event::Kind kind) {
+  void unlock(int mutex, FiberEvent::Kind kind) {
     tell(kind, mutex);
     if (std::erase(running_->held, mutex) == 0) fail("gives up a lock that it does not hold");
     is_held_[mutex] = 0;
@@ -209,18 +194,18 @@ class Fibers {
 
   void wait(const void* condition, int mutex) {
     if (running_ == &caller_) fail("waits for a signal, outside any fiber");
-    unlock(mutex, Event::Kind::kWait);
+    unlock(mutex, FiberEvent::Kind::kWait);
     running_->sleeps_on = condition;
     lock(mutex);
   }
 
-  void signal(const void* condition, Event::Kind kind) {
+  void signal(const void* condition, FiberEvent::Kind kind) {
     Fiber* one = nullptr;
     std::size_t sleepers = 0;
     for (const auto& fiber : fibers_) {
       if (fiber->sleeps_on != condition) continue;
-      if (kind == Event::Kind::kSignalAll) fiber->sleeps_on = nullptr;
-      if (kind == Event::Kind::kSignalOne && dice_.one_in(++sleepers)) one = fiber.get();
+      if (kind == FiberEvent::Kind::kSignalAll) fiber->sleeps_on = nullptr;
+      if (kind == FiberEvent::Kind::kSignalOne && dice_.one_in(++sleepers)) one = fiber.get();
     }
     if (one != nullptr) one->sleeps_on = nullptr;
     tell(kind, running_->held.empty() ? kNone : running_->held.back(), one != nullptr ? one->number : kNone);
@@ -248,15 +233,15 @@ class Fibers {
 struct FiberSync {
   struct mutex {
     void lock() const { Fibers::the().lock(number); }
-    void unlock() const { Fibers::the().unlock(number, Event::Kind::kUnlock); }
+    void unlock() const { Fibers::the().unlock(number, FiberEvent::Kind::kUnlock); }
 
     const int number = Fibers::the().new_mutex();
   };
 
   struct condition_variable {
     void wait(std::unique_lock<mutex>& lock) const { Fibers::the().wait(this, lock.mutex()->number); }
-    void notify_one() const { Fibers::the().signal(this, Event::Kind::kSignalOne); }
-    void notify_all() const { Fibers::the().signal(this, Event::Kind::kSignalAll); }
+    void notify_one() const { Fibers::the().signal(this, FiberEvent::Kind::kSignalOne); }
+    void notify_all() const { Fibers::the().signal(this, FiberEvent::Kind::kSignalAll); }
   };
 
   template <class T>
@@ -277,4 +262,4 @@ struct FiberSync {
   };
 };
 
-}  // namespace ecache::sim
+}  // namespace ecache::kit

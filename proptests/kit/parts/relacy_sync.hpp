@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <source_location>
 #include <utility>
 #include <variant>
@@ -22,7 +23,7 @@
 #include <relacy/stdlib/event.hpp>
 // clang-format on
 
-namespace ecache::stress {
+namespace ecache::kit {
 
 // Relacy's operators are inline, so the compiler might emit new without delete. Taking their addresses forces both.
 [[gnu::used]] inline void* (*const kNew)(std::size_t) = &::operator new;
@@ -97,10 +98,27 @@ struct RelacySync {
   };
 };
 
-}  // namespace ecache::stress
+}  // namespace ecache::kit
 
 // The copy-on-write containers take no policy, so they get theirs by name. Its destructor counts as a write.
 #define ECACHE_OWN_PROBE
 namespace ecache::core {
-using Probe = stress::RelacySync::var<std::monostate>;
+class Probe {  // If this is a redefinition, kit/relacy.hpp was not included before the core.
+  using Where = std::source_location;
+
+ public:
+  // A script is made before Relacy starts, and tries each event on a state.
+  Probe() {
+    if (rl::is_ctx()) var_.emplace();
+  }
+  void read(Where where = Where::current()) const {
+    if (var_) var_->read(where);
+  }
+  void write(Where where = Where::current()) {
+    if (var_) var_->write(where);
+  }
+
+ private:
+  std::optional<kit::RelacySync::var<std::monostate>> var_;
+};
 }  // namespace ecache::core

@@ -6,23 +6,25 @@
 #include <map>
 #include <string>
 
-#include "stress/sim/fibers.hpp"
-#include "stress/sim/plan.hpp"
+#include "kit/parts/fibers.hpp"
+#include "kit/parts/plan.hpp"
+#include "kit/parts/words.hpp"
 
-namespace ecache::sim {
+namespace ecache::kit {
 
 inline std::string name_of(std::size_t actor) {
-  return actor < stress::kWriters ? "writer " + std::to_string(actor + 1)
-                                  : "caller " + std::to_string(actor + 1 - stress::kWriters);
+  return actor < kWriters ? "writer " + std::to_string(actor + 1) : "caller " + std::to_string(actor + 1 - kWriters);
 }
 
+// By Act::Kind, and then the two other calls that kSend may be.
+inline constexpr std::array kCalls = {"apply()", "chores",      "verdict()",      "verdict(kRules)",
+                                      "keys()",  "inspect()",   "pending()",      "stats()",
+                                      "step()",  "work(kIdle)", "work(kStopped)", "work(kStopped), with a slow report",
+                                      "stop()",  "put()",       "remove()"};
+
 inline std::string_view call_of(const Act& act) {
-  constexpr std::array kCalls = {"apply()", "chores",      "verdict()",      "verdict(kRules)",
-                                 "keys()",  "inspect()",   "pending()",      "stats()",
-                                 "step()",  "work(kIdle)", "work(kStopped)", "work(kStopped), with a slow report",
-                                 "stop()"};
-  if (act.kind != Act::Kind::kSend || !act.item->key.starts_with("Pod/")) return kCalls[static_cast<int>(act.kind)];
-  return act.item->real.pod() != nullptr ? "put()" : "remove()";
+  if (act.kind != Act::Kind::kSend || act.item->kind != Item::Kind::kPod) return kCalls[static_cast<int>(act.kind)];
+  return act.item->pod ? "put()" : "remove()";
 }
 
 class Story {
@@ -47,16 +49,16 @@ class Story {
   // What the running fiber does.
   void tell(const std::string& deed) { say(speaker() + deed); }
 
-  void tell(const stress::Call<stress::Step>& call) {
-    const auto* item = std::get_if<stress::ItemPtr>(&call.step);
+  void tell(const Call& call) {
+    const auto* item = std::get_if<ItemPtr>(&call.step);
     const auto listed = numbers_.find(item != nullptr ? (*item)->text.get() : nullptr);
     const std::string object = listed == numbers_.end() ? "" : " [" + std::to_string(listed->second) + "]";
-    tell("tick " + std::to_string(call.tick) + ": " + describe(call.step) + object);
+    tell(words(call) + object);
   }
 
   // The locks that one fiber takes in a row share a line. Those of the main code race with nothing.
-  void tell(const Event& event) {
-    using enum Event::Kind;
+  void tell(const FiberEvent& event) {
+    using enum FiberEvent::Kind;
     constexpr int kWritersLock = 0, kCachesLock = 1, kQueuesLock = 2;  // As the Scheduler constructs them.
     if (event.fiber == kNone || event.mutex > kQueuesLock) return;
     if (event.kind == kWait) tell(event.mutex == kWritersLock ? "sleeps" : "waits for a lease");
@@ -80,8 +82,8 @@ class Story {
     return name;
   }
 
-  // An event's JSON is long, so it comes once, before the story.
-  void list(const stress::ItemPtr& item) {
+  // An item's text may be long, so it comes once, before the story.
+  void list(const ItemPtr& item) {
     if (!item || !item->text || !numbers_.emplace(item->text.get(), numbers_.size() + 1).second) return;
     say("[" + std::to_string(numbers_.size()) + "] " + *item->text);
   }
@@ -91,4 +93,4 @@ class Story {
   int locking_ = kNone;  // The fiber whose line of locks has not ended.
 };
 
-}  // namespace ecache::sim
+}  // namespace ecache::kit

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace ecache {
+namespace ecache::kit {
 
 class Team {
  public:
@@ -20,6 +20,7 @@ class Team {
   ~Team() {
     done_ = true;
     gate_.arrive_and_wait();
+    for (std::thread& other : others_) other.join();
   }
 
   bool round(unsigned member = 0) {
@@ -34,7 +35,7 @@ class Team {
   std::function<void(unsigned)> share_;
   std::barrier<> gate_;
   bool done_ = false;
-  std::vector<std::jthread> others_;
+  std::vector<std::thread> others_;
 };
 
-}  // namespace ecache
+}  // namespace ecache::kit
