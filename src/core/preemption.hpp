@@ -75,20 +75,26 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
     // If no eviction can do harm, it may stop as soon as there is room, since the dearer pods would all be put back.
     const bool stops_early = evictions_only_help(this->keys_, this->filters_, node);
     std::size_t left_on = pods.size();
-    for (bool room = false; !room;) {
-      if (left_on == 0) return {};
+    bool room = stops_early && fits();
+    while (!room && left_on > 0) {
       what_if.remove(*pods[--left_on].pod);
       room = (stops_early || left_on == 0) && fits();
     }
     Eviction<Profile> eviction;
-    for (const auto& victim : std::span(pods).subspan(left_on)) {
-      what_if.add(*victim.pod);
-      if (fits()) continue;
-      what_if.remove(*victim.pod);
-      eviction.victims.push_back(victim);
+    for (std::size_t i = left_on; room && i < pods.size(); ++i) {
+      const bool made_the_room = stops_early && i == left_on;  // So it is known that it cannot stay.
+      if (made_the_room || !reprieve(*pods[i].pod)) eviction.victims.push_back(pods[i]);
     }
-    eviction.cost = Rule::cost(eviction.victims);
+    if (!eviction.victims.empty()) eviction.cost = Rule::cost(eviction.victims);
     return eviction;
+  }
+
+  // Puts the pod back, if there is still room then.
+  bool reprieve(const PodBase& pod) {
+    this->what_if_->add(pod);
+    const bool stays = fits();
+    if (!stays) this->what_if_->remove(pod);
+    return stays;
   }
 
   bool fits() {

@@ -30,6 +30,19 @@ Reads node_facets() {
   return reads;
 }
 
+// The node's pods that the class may evict.
+template <class Profile, class Pod = typename Profile::Pod>
+std::vector<Victim<Pod>> evictable_on(Slot node, const Keys<Profile>& keys, const State& state) {
+  const PodList& all = state.get<Placed>(node);
+  std::vector<Victim<Pod>> found;
+  found.reserve(all.size());
+  for (const auto& placed : all) {
+    const auto& pod = static_cast<const Pod&>(*placed);
+    if (PreemptionOf<Profile>::may_evict(*keys.preemption, pod)) found.push_back({&pod});
+  }
+  return found;
+}
+
 // Whether tally filters judge the node, or only note if its counts have moved.
 enum class Sums : std::uint8_t { kIgnored, kUsed };
 
@@ -63,16 +76,7 @@ class WhatIf : public Question {
   void add(const PodBase& pod) { move({}, borrowed(pod)); }
   void remove(const PodBase& pod) { move(borrowed(pod), {}); }
 
-  // The node's pods that the class may evict.
-  std::vector<Victim<Pod>> evictable() const {
-    std::vector<Victim<Pod>> found;
-    found.reserve(snapshot_.get<Placed>(node).size());
-    for (const auto& placed : snapshot_.get<Placed>(node)) {
-      const auto& pod = static_cast<const Pod&>(*placed);
-      if (PreemptionOf<Profile>::may_evict(*keys_.preemption, pod)) found.push_back({&pod});
-    }
-    return found;
-  }
+  std::vector<Victim<Pod>> evictable() const { return evictable_on(node, keys_, snapshot_); }
 
  private:
   // The snapshot keeps the pod alive, so this pointer need not count as an owner.

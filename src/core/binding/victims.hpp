@@ -25,7 +25,8 @@ std::optional<Slot> cheapest_among(auto&& nodes, const auto& evictions, const St
   std::optional<Slot> best;
   const auto beats_best = [&](Slot node) {
     const auto &own = evictions(node).cost, &least = evictions(*best).cost;
-    return own < least || (!(least < own) && state.get<Name>(node) < state.get<Name>(*best));
+    if (least < own) return false;
+    return own < least || state.get<Name>(node) < state.get<Name>(*best);
   };
   for (const Slot node : nodes) {
     if (!evictions(node).victims.empty() && (!best || beats_best(node))) best = node;
@@ -64,19 +65,28 @@ std::vector<std::string> names_of(const auto& victims) {
   return names;
 }
 
-// By what each would cost alone, and then by name. Whether a pod is protected may depend on that order, and changes it.
+// By what each would cost alone, and then by name.
+template <class Rule, class Pod>
+void sort_by_cost(std::vector<Victim<Pod>>& pods) {
+  std::vector<std::pair<decltype(Rule::cost(pods)), Victim<Pod>>> costed;
+  costed.reserve(pods.size());
+  for (const Victim<Pod>& pod : pods) costed.emplace_back(Rule::cost(std::span(&pod, 1)), pod);
+  std::ranges::sort(costed, [](const auto& one, const auto& other) {
+    if (other.first < one.first) return true;
+    return !(one.first < other.first) && one.second.pod->name < other.second.pod->name;
+  });
+  std::ranges::copy(std::views::values(costed), pods.begin());
+}
+
+// Whether a pod is protected may depend on that order, and changes it.
 template <class Rule, class Pod>
 void sort_dearest_first([[maybe_unused]] const typename Rule::Key& key, std::vector<Victim<Pod>>& pods,
                         [[maybe_unused]] const State& state, [[maybe_unused]] Slot node,
                         [[maybe_unused]] Reads& objects) {
-  const auto dearer = [](const Victim<Pod>& one, const Victim<Pod>& other) {
-    const auto own = Rule::cost(std::span(&one, 1)), others = Rule::cost(std::span(&other, 1));
-    return others < own || (!(own < others) && one.pod->name < other.pod->name);
-  };
-  std::ranges::sort(pods, dearer);
+  sort_by_cost<Rule>(pods);
   if constexpr (lists<Rule>("protect")) {
     Rule::protect(key, pods, {state, node, &objects});
-    if (std::ranges::any_of(pods, &Victim<Pod>::is_protected)) std::ranges::sort(pods, dearer);
+    if (std::ranges::any_of(pods, &Victim<Pod>::is_protected)) sort_by_cost<Rule>(pods);
   }
 }
 
@@ -109,10 +119,8 @@ template <class Profile, class Rule = PreemptionOf<Profile>>
 bool has_victim_leaving([[maybe_unused]] const Keys<Profile>& keys, [[maybe_unused]] const State& state,
                         [[maybe_unused]] Slot node) {
   if constexpr (lists<Rule>("is_leaving")) {
-    return std::ranges::any_of(state.get<Placed>(node), [&](const auto& placed) {
-      const auto& pod = static_cast<const typename Profile::Pod&>(*placed);
-      return Rule::may_evict(*keys.preemption, pod) && Rule::is_leaving(pod);
-    });
+    return std::ranges::any_of(evictable_on(node, keys, state),
+                               [](const auto& of) { return Rule::is_leaving(*of.pod); });
   }
   return false;
 }
