@@ -16,7 +16,7 @@ target_link_libraries(ecache_engine PRIVATE ecache_rules simdjson::simdjson Boos
 target_sources(ecache_kube PRIVATE $<TARGET_OBJECTS:ecache_engine>)
 # With its loops vectorised and unrolled, it runs nearly as fast this way as at -O3, and compiles a third sooner.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
-  target_compile_options(ecache_engine PRIVATE -O2 -fvect-cost-model=dynamic -fpeel-loops --param=inline-unit-growth=5)
+  target_compile_options(ecache_engine PRIVATE -O2 -fvect-cost-model=dynamic -fpeel-loops --param=inline-unit-growth=20)
 endif()
 
 find_package(CURL 7.80 REQUIRED)

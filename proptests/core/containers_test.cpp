@@ -41,9 +41,9 @@ auto edit_and_copy(const auto& any_key, const auto& any_value) {
   return copies;
 }
 
-template <class Value>
+template <class Value, class Container = Column<Value>>
 void check_column(const auto& any_value) {
-  for (auto& [column, plain] : edit_and_copy<Column<Value>, Value>([] { return pick(kNodes); }, any_value)) {
+  for (auto& [column, plain] : edit_and_copy<Container, Value>([] { return pick(kNodes); }, any_value)) {
     for (Slot node = 0; node < kNodes + kBlock; ++node) RC_ASSERT(column[node] == plain[node]);
   }
 }
@@ -52,6 +52,18 @@ void check_column(const auto& any_value) {
 RC_GTEST_PROP(Containers, ColumnAndItsCopies, ()) {
   check_column<int>([] { return pick(100); });
   check_column<std::string>([] { return std::to_string(pick(100)); });
+}
+
+struct Numbers {
+  std::int64_t whole = 0;
+  double real = 0;
+  std::uint64_t last = 0;
+
+  bool operator==(const Numbers&) const = default;
+};
+
+RC_GTEST_PROP(Containers, NumberColumnAndItsCopies, ()) {
+  check_column<Numbers, NumberColumn<Numbers>>([] { return Numbers{pick(100) - 50, pick(100) / 8.0, ~0ULL}; });
 }
 
 // A number is its own hash, so keys that are shifted share a long path in the trie.
@@ -135,7 +147,7 @@ RC_GTEST_PROP(Containers, Sparse, ()) {
 
   const std::size_t first = pick(kBlocks) * kBlock;
   Block<std::int64_t> block{};
-  vectorised([&] { sparse.copy_to(block, first); });
+  for (const auto& [place, value] : sparse.in_block(first / kBlock)) block.at(place - first) = value;
   RC_ASSERT(std::ranges::equal(block, std::span(plain).subspan(first, kBlock)));
 }
 
@@ -183,7 +195,17 @@ RC_GTEST_PROP(Containers, StampsAndTheirCopies, ()) {
       }
       RC_ASSERT(newer == plain_newer);
     }
+    for (int place = 0; place < places; ++place) RC_ASSERT(stamps.of(place) == plain[place]);
   }
+
+  const Revision since = pick(now + 1);
+  NewerBlocks in_either(since, places);
+  for (const auto& [stamps, plain] : copies) in_either.add(stamps);
+  Blocks plain_in_either;
+  for (int place = 0; place < places; ++place) {
+    if (std::max(copies[0].second[place], copies[1].second[place]) > since) plain_in_either.push_back(place);
+  }
+  RC_ASSERT(in_either.list() == plain_in_either);
 }
 
 RC_GTEST_PROP(Containers, Ids, ()) {

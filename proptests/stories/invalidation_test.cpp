@@ -161,6 +161,36 @@ TEST(Invalidation, SumsHoldOverManyDomains) {
   }
 }
 
+// Ten zones and four counts on a host make more looks than are told apart. Then the pods go, and there are few again.
+// The model checks each score.
+TEST(Invalidation, ScoresHoldAsNodesCeaseToLookAlike_INV_LOOKS) {
+  constexpr int kZones = 10, kHosts = 4;
+  Script s("Service web selects=web");
+  for (int n = 0; n < kZones * kHosts; ++n) s.tell(fmt::format("Node n{} zone={}", n, n / kHosts));
+  std::vector<std::string> pods;
+  for (int n = 0; n < kZones * kHosts; ++n) {
+    for (int i = 0; i < n % kHosts; ++i) pods.push_back(fmt::format("Pod x{0}-{1} app=web cpu=0 on=n{0}", n, i));
+  }
+  const auto fitting_after = [&](const std::string& event) {
+    return s.tell(event).verdict(parse_one("Pod p app=web")).verdict.scores.size();
+  };
+  for (const std::string& pod : pods) EXPECT_EQ(fitting_after(pod), 40U);
+  EXPECT_EQ(fitting_after("Pod big cpu=4 on=n0"), 39U);
+  for (const std::string& pod : pods) s.tell("-" + pod);
+  EXPECT_EQ(fitting_after("Node n0 zone=1"), 39U);
+  EXPECT_EQ(fitting_after(pods[0]), 39U);
+}
+
+// A node that comes to fit brings the look that is one too many, and changes no sum. INV-LOOKS
+TEST(Invalidation, TheRangeIsWholeOnceThereAreTooManyLooks) {
+  Script s(
+      "Pod x joins=web on=n5; Pod y joins=web on=n5; Pod z joins=web on=n32; Pod big cpu=4 on=n32; Node twin zone=0");
+  for (int n = 0; n <= 32; ++n) s.tell(fmt::format("Node n{0} zone={0}", n));
+  EXPECT_EQ(s.verdict(parse_one("Pod p app=web")).verdict.scores.size(), 33U);
+  const auto scores = s.tell("-Pod big").verdict(parse_one("Pod p app=web")).verdict.scores;
+  EXPECT_LT(scores.at("n32"), scores.at("n5"));
+}
+
 TEST(Invalidation, TiesGoToTheFirstNameAsNodesComeAndGo_INV_ORDER) {
   Script s("Node n9; Node n8; Node n7");
   s.fits("Pod p");

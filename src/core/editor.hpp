@@ -62,7 +62,7 @@ class Editor<List<Facets...>> {
   }
 
   template <class F>
-  const typename F::Value& get(const typename F::Key& key) const {
+  decltype(auto) get(const typename F::Key& key) const {
     if (!F::kPerNode && objects_ != nullptr) objects_->push_back(change_of<F>(key, kChanged));
     return state_.get<F>(key);
   }

@@ -37,6 +37,10 @@ struct NodeFacet {
   static constexpr bool kPerNode = true, kTopical = Topical;
 };
 
+// A node facet whose value is a struct of 64-bit numbers. Rules get a copy of it, and scan it faster.
+template <class V>
+struct NumbersFacet : NodeFacet<V> {};
+
 // A value for each object. The topic of a change is the object's key (INV-OBJECT).
 template <class K, class V>
 struct ClusterFacet {

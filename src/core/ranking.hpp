@@ -77,7 +77,6 @@ class Combined : public Table {
 
   std::size_t bytes() const override { return 500 + bytes_of(values); }  // With a guess at its other members.
 
- protected:
   // A block that comes out as it was is not stamped, so a change that makes no difference goes no further.
   void store(std::size_t b, const Block<Value>& block, const State& state) {
     if (overwrite(values[b], block)) stamp(b, state);
@@ -137,8 +136,9 @@ class Ranking : public Table {
     return hints;
   }
 
-  Block<int> totals(std::size_t b) const {
-    Block<int> totals{};
+  template <class Total = int>
+  Block<Total> totals(std::size_t b) const {
+    Block<Total> totals{};
     for (const Score& score : scores)
       std::visit([&](const auto* of) { add_weighted((*of)[b], score.weight, totals); }, score.points);
     return totals;
@@ -161,8 +161,9 @@ class Ranking : public Table {
   std::optional<Slot> own_node;  // That the pod is nominated to, if it is present.
 
  protected:
-  std::string_view nominated_;  // Its name.
-  int max_score_ = kMaxScore;   // More, if the pod brings larger weights.
+  std::string_view nominated_;     // Its name.
+  int max_score_ = kMaxScore;      // More, if the pod brings larger weights.
+  bool totals_are_small_ = false;  // They fit in 16 bits, and so twice as many fit in a vector.
 
  private:
   void redo(const State& state) override {
@@ -171,7 +172,8 @@ class Ranking : public Table {
     best_.resize(state.blocks());
     vectorised([&, stale = stale_blocks(state)] {
       for (const std::size_t b : stale) {
-        best_[b] = best_of(totals(b), feasible->values[b], order.ranks[b], max_score_);
+        const auto best = [&](const auto& of) { return best_of(of, feasible->values[b], order.ranks[b], max_score_); };
+        best_[b] = totals_are_small_ ? best(totals<std::int16_t>(b)) : best(totals(b));
         if (-best_[b].negated_score > max_score_) fatal("a feasible node's total score is not from 0 to 32767");
       }
     });

@@ -40,7 +40,7 @@ class State {
     return source.facet(read).values.template as<StorageOf<F>>();
   }
   template <class F>
-  const typename F::Value& get(const typename F::Key& key) const {
+  decltype(auto) get(const typename F::Key& key) const {
     return values<F>()[key];
   }
   bool present(Slot node) const { return get<Present>(node) != 0; }
@@ -64,9 +64,9 @@ class State {
   // Whether a node facet has changed on this node, or a cluster facet has changed at all.
   bool changed_on(Slot node, Revision since, const Reads& reads) const {
     return std::ranges::any_of(reads, [&](const Read& read) {
-      std::vector<Slot> cells;
-      append_changed(read, since, cells);
-      return read.per_node ? std::ranges::count(cells, node) > 0 : !cells.empty();
+      if (!read.per_node) return stamps(read).latest() > since;
+      const std::vector<Stamps>& cells = *facet(read).cells;
+      return node / kBlock < cells.size() && cells[node / kBlock].of(node % kBlock) > since;
     });
   }
 

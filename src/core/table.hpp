@@ -37,6 +37,7 @@ class Table {
     return std::exchange(evaluations_, 0);
   }
 
+  const Stamps& stamps() const { return stamps_; }
   virtual std::size_t bytes() const = 0;
 
   // While the table is being made. Returns the same.
@@ -62,14 +63,10 @@ class Table {
   // The blocks in which a facet that it reads has changed, or an input has.
   Blocks stale_blocks(const State& state) const {
     if (revision_ == 0) return numbers_below(state.blocks());
-    Blocks stale;
-    stale.reserve(state.blocks());
-    const auto add = [&](std::size_t b) { insert_sorted(stale, b); };
-    for (const Read& read : reads_) state.stamps(read).each_newer(revision_, add);
-    for (const Table* input : inputs_) {
-      if (stale.size() < state.blocks()) input->stamps_.each_newer(revision_, add);
-    }
-    return stale;
+    NewerBlocks stale(revision_, state.blocks());
+    for (const Read& read : reads_) stale.add(read.per_node ? state.stamps(read) : kEmpty<Stamps>);
+    for (const Table* input : inputs_) stale.add(input->stamps_);
+    return stale.list();
   }
 
   // The users of a new table are new too, and will do every block whatever its stamp.
@@ -112,8 +109,9 @@ class Results : public Table {
     Reads objects;
     for (const Slot node : nodes) {
       objects.clear();
-      values(node) = state.present(node) ? evaluate(state, node, objects) : Value();
-      evaluations_ += state.present(node) ? 1 : 0;
+      const bool present = state.present(node);
+      values(node) = present ? evaluate(state, node, objects) : Value();
+      evaluations_ += present ? 1 : 0;
       stamp(node / kBlock, state);
       for (Read& object : objects) object.topic = bucket_of(object.topic);
       if (node < watches_.size() || !objects.empty()) at_growing(watches_, node) = looked_up_.watch(node, objects);

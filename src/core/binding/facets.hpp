@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "core/containers/cow.hpp"
+#include "core/containers/numbers.hpp"
 #include "core/facet.hpp"
 
 namespace ecache::core {
@@ -29,7 +30,10 @@ template <class F>
   return {number != 0 ? number : give_number(facet_number<F>), F::kPerNode, direction, topic};
 }
 
+template <class F, class V = typename F::Value>
+using ColumnOf = std::conditional_t<std::is_base_of_v<NumbersFacet<V>, F>, NumberColumn<V>, Column<V>>;
+
 template <class F>
-using StorageOf = std::conditional_t<F::kPerNode, Column<typename F::Value>, Map<typename F::Key, typename F::Value>>;
+using StorageOf = std::conditional_t<F::kPerNode, ColumnOf<F>, Map<typename F::Key, typename F::Value>>;
 
 }  // namespace ecache::core

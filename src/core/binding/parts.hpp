@@ -14,21 +14,31 @@ struct ReasonsOf final : Combined<std::uint8_t> {
   bool update_figures(const State& state) override { return terms.update_figures(state, kEmpty<NodeSet>); }
 
   bool combine(const Blocks& blocks, const State& state) override {
+    if (looks.update(state)) {
+      looks.store(judged(looks, std::vector<std::int64_t>(looks.size())), *this, state);
+      return false;
+    }
     vectorised([&] {
-      for (const std::size_t b : blocks) {
-        Block<std::uint8_t> reasons{};
-        terms.each_place(b, [&](std::size_t i, const auto& figure, auto place) {
-          const Reasons own = Rule::refuses(figure, place);
-          if (own > 255) fatal(Rule::kName, " has a tally, and so at most eight reasons");
-          reasons[i] = reasons[i] != 0 ? reasons[i] : own;
-        });
-        store(b, reasons, state);
-      }
+      for (const std::size_t b : blocks) store(b, judged(b, Block<std::uint8_t>{}), state);
     });
     return false;
   }
 
+  // Fills in the reasons of a block's nodes, or of the looks.
+  auto judged(const auto& where, const auto& none) const {
+    auto reasons = none;
+    terms.each_place(where, [&](std::size_t i, const auto& figure, auto place) {
+      const Reasons own = Rule::refuses(figure, place);
+      if (own > 255) fatal(Rule::kName, " has a tally, and so at most eight reasons");
+      reasons[i] = reasons[i] != 0 ? reasons[i] : own;
+    });
+    return reasons;
+  }
+
+  std::size_t bytes() const override { return Combined::bytes() + looks.bytes(); }
+
   Terms<Rule> terms;
+  Looks looks{terms.tallies, nullptr};
 };
 
 template <class Rule>
@@ -53,6 +63,16 @@ std::vector<WakeHint> narrowed(std::vector<WakeHint> hints, [[maybe_unused]] con
   return hints;
 }
 
+// Whether the total is sure to be from 0 to 32767, whatever the points.
+inline bool fit_in_16_bits(const std::vector<Score>& scores) {
+  std::int64_t most = 0;
+  for (const Score& score : scores) {
+    if (score.weight < 0 || !std::holds_alternative<const PerNode<std::uint8_t>*>(score.points)) return false;
+    most += std::int64_t{score.weight} * UINT8_MAX;
+  }
+  return most <= INT16_MAX;
+}
+
 // `tables` finds or makes each table that other classes may share. `its` is always one rule's key.
 template <class Profile>
 struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
@@ -67,6 +87,7 @@ struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
       this->scores.push_back({Rule::kName, weight, &this->add_input(points<Rule>(its, tables)).values});
     });
     for (const int weight : own.keys->weights) this->max_score_ += 100 * weight;
+    this->totals_are_small_ = this->max_score_ < UINT16_MAX && fit_in_16_bits(this->scores);
   }
 
   // To the feasible nodes, the nominees are one more filter. It is the last, so its wake hints count only if they

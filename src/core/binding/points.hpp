@@ -29,26 +29,58 @@ struct Local {
       : values(user.add_input(tables.template need<ResultsOf<Rule>>(key)).values) {}
   static bool update_figures(const State& /*state*/, const NodeSet& /*feasible*/) { return false; }
   const PerNode<ValueOf<Rule>>& values;
+  static inline const std::vector<const Tally*> tallies;
 };
 
 // `Source` is Terms or Local.
 template <class Rule, class Source, class Value = Stored<decltype(points_for<Rule>(0, {}))>>
 struct PointsOf final : Combined<Value> {
   PointsOf(const auto& key, const Feasible& of, auto& tables)
-      : source(key, *this, tables), feasible(this->add_input(of).values) {}
+      : source(key, *this, tables), feasible(this->add_input(of).values), looks(source.tallies, &of) {}
 
   bool update_figures(const State& state) override { return source.update_figures(state, feasible); }
+  std::size_t bytes() const override { return Combined<Value>::bytes() + looks.bytes(); }
 
   bool combine(const Blocks& blocks, const State& state) override {
-    ranges.resize(state.blocks());
+    if constexpr (TallyRule<Rule>) {
+      if (looks.update(state)) {
+        looks.store(points_by_look(), *this, state);
+        ranges.clear();
+        return false;
+      }
+    }
     const RangeOf<double> before = whole;
+    const bool ranges_were_known = !ranges.empty();
+    ranges.resize(state.blocks());
     const auto raw = std::make_unique_for_overwrite<Block<double>[]>(blocks.size());
     vectorised([&] {
       for (std::size_t n = 0; n < blocks.size(); ++n) ranges[blocks[n]] = raw_scores(blocks[n], raw[n]);
       whole = std::accumulate(ranges.begin(), ranges.end(), RangeOf<double>(), joined);
       for (std::size_t n = 0; n < blocks.size(); ++n) this->store(blocks[n], scaled(raw[n], ranges[blocks[n]]), state);
     });
-    return Normalised<Rule> && whole != before;
+    return Normalised<Rule> && (whole != before || !ranges_were_known);
+  }
+
+  std::vector<std::int64_t> points_by_look() const {
+    std::vector<double> raw(looks.size(), kUnranked);
+    each_bit(looks.in_use(), 0, [&](std::size_t look) { raw[look] = 0; });
+    add_terms(looks, raw);
+    RangeOf<double> range;
+    for (const double score : raw) range = joined(range, {score, score});
+    std::vector<std::int64_t> points(raw.size());
+    for (std::size_t look = 0; look < raw.size(); ++look) {
+      if (!std::isnan(raw[look])) points[look] = static_cast<Value>(points_for<Rule>(raw[look], range));
+    }
+    return points;
+  }
+
+  // Makes the raw scores of a block's nodes, or of the looks. Each is 0 before, or else kUnranked.
+  void add_terms(const auto& where, auto& __restrict raw) const {
+    source.each_place(where, [&](std::size_t i, const auto& figure, auto at) { raw[i] += Rule::score(figure, at); });
+    for (double& sum : raw) {
+      const double score = Rule::raw(source.key, std::isnan(sum) ? 0 : sum);
+      sum = std::isnan(sum) ? kUnranked : score;
+    }
   }
 
   // Fills `raw`, and returns its range. A node that is not feasible is not ranked. Nothing that is added to kUnranked
@@ -62,11 +94,7 @@ struct PointsOf final : Combined<Value> {
     }
     for (std::size_t i = 0; i < kBlock; ++i) raw[i] = nodes[i] != 0 ? 0 : kUnranked;
     if constexpr (TallyRule<Rule>) {
-      source.each_place(b, [&](std::size_t i, const auto& figure, auto at) { raw[i] += Rule::score(figure, at); });
-      for (double& sum : raw) {
-        const double score = Rule::raw(source.key, std::isnan(sum) ? 0 : sum);
-        sum = std::isnan(sum) ? kUnranked : score;
-      }
+      add_terms(b, raw);
     } else {
       for (std::size_t i = 0; i < kBlock; ++i) raw[i] += source.values[b][i];
     }
@@ -97,6 +125,7 @@ struct PointsOf final : Combined<Value> {
 
   Source source;
   const NodeSet& feasible;
+  Looks looks;
   std::vector<RangeOf<double>> ranges;  // By block, so that only the stale blocks need a look.
   RangeOf<double> whole;
 };

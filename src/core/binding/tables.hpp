@@ -41,7 +41,7 @@ class InBlocks : public Results<Value> {
 
   void redo(const State& state) override {
     // After some thirty bindings, it takes longer to pick out the stale nodes than to redo their blocks (INV-BEHIND).
-    const bool far_behind = state.revision - this->revision_ > 256;
+    const bool far_behind = state.revision - this->revision_ > 128;
     const bool whole_blocks = this->revision_ == 0 || (far_behind && in_vectors());
     if (!whole_blocks || !std::ranges::all_of(this->reads_, &Read::per_node))
       return this->redo_nodes(state, this->stale_nodes(state, this->nodes_whose_objects_changed(state)));
@@ -97,7 +97,9 @@ struct TallyOf final : Keyed<Tally, Key> {
                        tables.template need<ResultsOf<Eligibility>>(Eligibility::key_in(own.first))) {}
 
   std::vector<std::int64_t> count(const State& state, const std::vector<Slot>& nodes) const override {
-    for (const Slot node : nodes) ViewOf<&Kind::count>(state, node).prefetch();
+    for (const Part part : {Part::kHead, Part::kItems}) {
+      for (const Slot node : nodes) ViewOf<&Kind::count>(state, node).prefetch(part);
+    }
     std::vector<std::int64_t> now;
     now.reserve(nodes.size());
     for (const Slot node : nodes) now.push_back(count_on<Kind>(this->key.first, state, node));

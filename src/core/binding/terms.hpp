@@ -4,10 +4,15 @@
 #include <climits>
 
 #include "core/binding/layer.hpp"
+#include "core/binding/looks.hpp"
 #include "core/binding/tables.hpp"
 #include "core/ranking.hpp"
 
 namespace ecache::core {
+
+inline int eligible_domains(const Tally& tally) {
+  return tally.domains.count_among(tally.domains.members, tally.ineligible.values);
+}
 
 // What a term's figure may be made of. They range over the domains that have an eligible node.
 template <class Count>
@@ -18,7 +23,7 @@ struct Totals {
   const NodeSet& feasible;  // For scores only.
 
   std::size_t nodes() const { return state.nodes; }
-  int domains() const { return tally.domains.count_among(tally.domains.members, tally.ineligible.values); }
+  int domains() const { return eligible_domains(tally); }
   int occupied_domains() const { return tally.sums.size(); }
   int feasible_domains() const { return tally.domains.count_among(feasible, tally.ineligible.values); }
   bool all_terms_empty() const { return std::ranges::all_of(all_terms, &Sparse::empty, &Tally::sums); }
@@ -31,7 +36,7 @@ struct Totals {
 };
 
 inline Summary summary_of(const Tally& tally) {
-  const int domains = tally.domains.count_among(tally.domains.members, tally.ineligible.values);
+  const int domains = eligible_domains(tally);
   std::vector<std::int64_t> sums(std::min<std::size_t>(domains - tally.sums.size(), 2), 0);
   std::ranges::transform(tally.sums, std::back_inserter(sums), &SparseEntry::value);
   sums.insert(sums.end(), 2, INT_MAX);
@@ -67,12 +72,13 @@ struct TotalsIf {
 // The sum over each node's domain. It is the same for every rule, so it is compiled once.
 template <class Count>
 [[gnu::noinline]] Block<Count> sums_in_block(const Tally& tally, const std::vector<Count>& by_domain, std::size_t b) {
-  return vectorised([&] {
-    Block<Count> sums{};
-    if (by_domain.empty()) tally.sums.copy_to(sums, b * kBlock);
-    look_up(by_domain, tally.domains.numbers[b], sums);
-    return sums;
-  });
+  Block<Count> sums{};
+  if (tally.domains.each_alone()) {
+    for (const auto& [node, sum] : tally.sums.in_block(b)) sums[node % kBlock] = sum;
+  } else {
+    std::ranges::transform(tally.domains.numbers[b], sums.begin(), [&](std::size_t at) { return by_domain[at]; });
+  }
+  return sums;
 }
 
 template <class Rule, class Kind = typename Rule::Tally, class Count = ResultOf<Kind>>
@@ -91,7 +97,7 @@ struct Terms {
     for (std::size_t t = 0; t < key.size(); ++t) {
       const Domains& domains = tallies[t]->domains;
       sums[t].assign(domains.each_alone() ? 0 : domains.limit(), 0);
-      tallies[t]->sums.copy_to(sums[t], 0);
+      for (const auto& [domain, sum] : domains.each_alone() ? kEmpty<Sparse> : tallies[t]->sums) sums[t][domain] = sum;
       figures.push_back(Rule::figure(key[t], Totals<Count>{tallies, *tallies[t], state, feasible}));
     }
     if constexpr (std::equality_comparable<Figure>) return figures != before;
@@ -105,13 +111,15 @@ struct Terms {
       const Figure figure = figures[t];
       const Block<Count> sum = sums_in_block(tally, sums[t], b);
       const Block<std::uint8_t> labelled = tally.domains.labelled[b], ineligible = tally.ineligible.values[b];
-      if (size_of(labelled) == kBlock &&
-          size_of(ineligible) == 0) {  // As in most blocks, and then it is twice as fast.
-        for (std::size_t i = 0; i < kBlock; ++i) visit(i, figure, Place<Count>{true, true, sum[i]});
-        continue;
-      }
       for (std::size_t i = 0; i < kBlock; ++i)
         visit(i, figure, Place<Count>{labelled[i] != 0, ineligible[i] == 0, sum[i]});
+    }
+  }
+
+  // The same for each look.
+  void each_place(const Looks& looks, const auto& visit) const {
+    for (std::size_t t = 0; t < tallies.size(); ++t) {
+      for (std::size_t look = 0; look < looks.size(); ++look) visit(look, figures[t], looks.place<Count>(t, look));
     }
   }
 

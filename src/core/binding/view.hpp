@@ -25,10 +25,10 @@ using FacetOf = typename Declared<R>::Facet;
 // Where a node facet's value for one node is stored.
 template <class F>
 struct Cell {
-  Cell(const State& state, Slot node) {
+  [[gnu::always_inline]] Cell(const State& state, Slot node) {
     if constexpr (F::kPerNode) address = &state.values<F>().block(node / kBlock)[node % kBlock];
   }
-  const typename Column<typename F::Value>::Cell* address = nullptr;
+  const typename ColumnOf<F>::Cell* address = nullptr;
 };
 
 template <class... Rs>
@@ -56,7 +56,7 @@ class View : Cell<FacetOf<Rs>>... {
 
   template <class F>
     requires(kDeclared<F> && F::kPerNode)
-  const typename F::Value& get() const {
+  decltype(auto) get() const {
     return StorageOf<F>::value(Cell<F>::address + offset_);
   }
 
@@ -72,7 +72,7 @@ class View : Cell<FacetOf<Rs>>... {
     look_up<F>(kAnyTopic).for_each(visit);
   }
 
-  void prefetch() const { (prefetch_items(get<FacetOf<Rs>>()), ...); }
+  void prefetch([[maybe_unused]] Part part) const { (core::prefetch(get<FacetOf<Rs>>(), part), ...); }
 
  private:
   template <class F>

@@ -40,11 +40,6 @@ inline std::vector<std::uint32_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
-inline void insert_sorted(Blocks& blocks, std::uint32_t b) {
-  const auto place = blocks.empty() || blocks.back() < b ? blocks.end() : std::ranges::lower_bound(blocks, b);
-  if (place == blocks.end() || *place != b) blocks.insert(place, b);
-}
-
 inline void sort_unique(std::vector<Slot>& nodes) {
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());

@@ -86,7 +86,7 @@ struct Cow : private AnyCow {
   [[gnu::always_inline]] T& edit() { return edit_as<T>(); }
 };
 
-// A value per node, empty until edited.
+// A value per node, empty until edited. A copy shares its blocks.
 template <class T>
 class Column {
   static constexpr bool kInline = std::is_nothrow_copy_constructible_v<T>;  // Copying it allocates nothing.
@@ -100,7 +100,7 @@ class Column {
   }
 
   [[gnu::always_inline]] const Block<Cell>& block(std::size_t b) const {
-    return b < blocks_->size() ? *(*blocks_)[b] : kEmpty<Block<Cell>>;
+    return b < blocks_.size() ? *blocks_[b] : kEmpty<Block<Cell>>;
   }
   const T& operator[](Slot slot) const { return value(&block(slot / kBlock)[slot % kBlock]); }
 
@@ -112,7 +112,7 @@ class Column {
   }
 
   void update(Slot slot, const auto& change) {
-    Cell& cell = at_growing(blocks_.edit(), slot / kBlock).edit()[slot % kBlock];
+    Cell& cell = at_growing(blocks_, slot / kBlock).edit()[slot % kBlock];
     if constexpr (kInline) change(cell);
     if constexpr (!kInline) change(cell.edit());
   }
@@ -123,7 +123,7 @@ class Column {
   }
 
  private:
-  Cow<std::vector<Cow<Block<Cell>>>> blocks_;
+  std::vector<Cow<Block<Cell>>> blocks_;
 };
 
 // A key that is absent has the empty value, and a value that becomes empty is removed. It is a tree in which each entry

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/containers/block.hpp"
@@ -38,11 +39,9 @@ struct Sparse : std::vector<SparseEntry> {
     if (entry->value == 0) erase(entry);
   }
 
-  // Writes the values of the places from `first` on into `values`, which is all 0.
-  void copy_to(auto& values, std::uint32_t first) const {
-    for (auto entry = begin() + before(first); entry != end() && entry->at - first < values.size(); ++entry) {
-      values[entry->at - first] = entry->value;
-    }
+  std::span<const SparseEntry> in_block(std::size_t b) const {
+    const auto first = begin() + before(b * kBlock);
+    return {first, std::find_if(first, end(), [&](const SparseEntry& entry) { return entry.at / kBlock > b; })};
   }
 };
 

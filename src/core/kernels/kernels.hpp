@@ -31,12 +31,15 @@ auto vectorised(const auto& loops) {
 auto vectorised(const auto& loops) { return loops(); }
 #endif
 
-// Starts to load a list, or a pointer's list, from memory, so that the waits for several lists overlap.
+// Starts to load a list, or a pointer's list, from memory, so that the waits for several lists overlap. Where its items
+// are is known only once its head has loaded.
+enum class Part : std::uint8_t { kHead, kItems };
 template <class T>
-void prefetch_items(const T& value) {
+void prefetch(const T& value, Part part) {
   if constexpr (requires { value ? std::span(*value).size() : 0; }) {
-    if (value) prefetch_items(*value);
+    if (value) prefetch(*value, part);
   } else if constexpr (std::ranges::contiguous_range<T>) {
+    if (part == Part::kHead) return __builtin_prefetch(&value);
     const auto bytes = std::as_bytes(std::span(value));
     for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
   }
@@ -49,6 +52,11 @@ inline std::uint64_t newer_bits(std::span<const Revision> stamps, Revision since
     for (std::size_t i = 0; i < count; ++i) newer |= (since - stamps[i]) >> 63U << i;
     return newer;
   });
+}
+
+// Calls `visit` with the place of each bit that is set, from the lowest, whose place is `first`.
+void each_bit(std::uint64_t bits, std::size_t first, const auto& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(first + std::countr_zero(bits));
 }
 
 // Whether the block has only one value.
@@ -118,7 +126,8 @@ inline RangeOf<double> range_of(const Block<double>& scores) {
 
 // Points are cut off at a size that is far too large to be right, so that no sum wraps around to one that looks right.
 inline constexpr int kTooLarge = 1 << 20;
-void add_weighted(const auto& points, int weight, Block<int>& __restrict totals) {
+template <class Total>
+void add_weighted(const auto& points, int weight, Block<Total>& __restrict totals) {
   for (std::size_t i = 0; i < kBlock; ++i)
     totals[i] += weight * std::clamp<decltype(+points[i])>(points[i], -kTooLarge, kTooLarge);
 }
@@ -132,12 +141,13 @@ struct Candidate {
 };
 
 // The best of the set's nodes. A total that is not from 0 to `most` is taken as most + 1.
-inline Candidate best_of(const Block<int>& totals, const Block<std::uint8_t>& set, const Block<std::uint32_t>& ranks,
-                         int most = kMaxScore) {
-  Block<int> scores;  // -1 outside the set.
-  int high = -1;
+template <class Total>
+Candidate best_of(const Block<Total>& totals, const Block<std::uint8_t>& set, const Block<std::uint32_t>& ranks,
+                  int most = kMaxScore) {
+  Block<Total> scores;  // -1 outside the set.
+  Total high = -1;
   for (std::size_t i = 0; i < kBlock; ++i) {
-    scores[i] = std::min<unsigned>(totals[i], most + 1) | (set[i] - 1);
+    scores[i] = std::min<std::make_unsigned_t<Total>>(totals[i], most + 1) | (set[i] - 1);
     high = std::max(high, scores[i]);
   }
   std::uint32_t first = Candidate().rank;
@@ -145,15 +155,20 @@ inline Candidate best_of(const Block<int>& totals, const Block<std::uint8_t>& se
   return high < 0 ? Candidate() : Candidate{-high, first};
 }
 
-// Writes values[index] for each index into `found`, which is all 0.
-template <class T>
-void look_up(const std::vector<T>& values, const Block<std::uint32_t>& indices, Block<T>& found) {
-  if (values.size() > 8) std::ranges::transform(indices, found.begin(), [&](std::uint32_t at) { return values[at]; });
-  // With a few values, a pass for each is quicker than a look-up for each node.
-  for (std::uint32_t index = 0; index < values.size() && values.size() <= 8; ++index) {
-    const T value = values[index];
-    for (std::size_t i = 0; i < (value != 0 ? kBlock : 0); ++i) found[i] = indices[i] == index ? value : found[i];
+// Takes out of the set each node that has this code, and gives it the number. Theirs were 0.
+inline void take_where(const Block<std::uint32_t>& codes, std::uint32_t code, std::uint8_t number,
+                       Block<std::uint8_t>& __restrict set, Block<std::uint8_t>& __restrict numbers) {
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    const std::uint8_t taken = set[i] & (codes[i] == code ? 1 : 0);
+    set[i] ^= taken;
+    numbers[i] |= number & -taken;
   }
+}
+
+// Gives the value to each node that has this number.
+template <class T>
+void set_where(const Block<std::uint8_t>& numbers, std::uint8_t number, T value, Block<T>& __restrict values) {
+  for (std::size_t i = 0; i < kBlock; ++i) values[i] = numbers[i] == number ? value : values[i];
 }
 
 }  // namespace ecache::core
