@@ -191,20 +191,57 @@ RC_GTEST_PROP(Kernels, BestOf, ()) {
   RC_ASSERT(best.rank == plain.rank);
 }
 
-template <class T>
-void check_look_up() {
-  std::vector<T> values(one_of({1, 2, 7, 8, 9, 300}));
-  for (T& value : values) value = one_of<T>({0, 1, 5, std::numeric_limits<T>::max()});
-  const auto indices = block_of<std::uint32_t>([&] { return pick(values.size()); });
-  Block<T> found{}, plain{};
-  vectorised([&] { look_up(values, indices, found); });
-  for (std::size_t i = 0; i < kBlock; ++i) plain[i] = values[indices[i]];
-  RC_ASSERT(std::ranges::equal(found, plain));
+// With 16-bit totals, the ranking has made sure that no sum can wrap around.
+RC_GTEST_PROP(Kernels, NarrowTotalsGiveTheSameBest, ()) {
+  Block<int> wide{};
+  Block<std::int16_t> narrow{};
+  for (const int weight : {one_of({1, 100}), 3, 25}) {
+    const int most = one_of({2, 256});
+    const auto points = block_of<std::uint8_t>([&] { return 255 - pick(most); });
+    add_weighted(points, weight, wide);
+    vectorised([&] { add_weighted(points, weight, narrow); });
+  }
+  const Block<std::uint8_t> set = any_set();
+  const auto ranks = block_of<std::uint32_t>([] { return pick(100'000); });
+  const bool same = vectorised([&] { return best_of(narrow, set, ranks); }) == best_of(wide, set, ranks);
+  RC_ASSERT(same);
 }
 
-RC_GTEST_PROP(Kernels, LookUp, ()) {
-  check_look_up<int>();
-  check_look_up<std::int64_t>();
+RC_GTEST_PROP(Kernels, TakeWhere, ()) {
+  const auto codes = block_of<std::uint32_t>([] { return one_of({7, 8, 7 + (1 << 16)}); });
+  Block<std::uint8_t> set = any_set(), plain_set = set, numbers{}, plain_numbers{};
+  const std::uint8_t number = 1 + pick(255);
+  vectorised([&] { take_where(codes, 7, number, set, numbers); });
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    if (plain_set[i] == 0 || codes[i] != 7) continue;
+    plain_set[i] = 0;
+    plain_numbers[i] = number;
+  }
+  RC_ASSERT(std::ranges::equal(set, plain_set));
+  RC_ASSERT(std::ranges::equal(numbers, plain_numbers));
+}
+
+template <class T>
+void check_set_where() {
+  const auto numbers = block_of<std::uint8_t>([] { return pick(3); });
+  Block<T> values = block_of<T>([] { return pick(100); }), plain = values;
+  const T value = one_of<T>({0, std::numeric_limits<T>::max()});
+  vectorised([&] { set_where(numbers, 2, value, values); });
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    if (numbers[i] == 2) plain[i] = value;
+  }
+  RC_ASSERT(std::ranges::equal(values, plain));
+}
+
+RC_GTEST_PROP(Kernels, SetWhere, ()) {
+  check_set_where<std::uint8_t>();
+  check_set_where<std::int64_t>();
+}
+
+RC_GTEST_PROP(Rounding, RatioIsDivision, ()) {
+  const double whole = 1 + pick_large(std::int64_t{1} << pick(62)), part = pick_large(std::int64_t{1} << pick(62));
+  RC_ASSERT(kube::ratio(part, whole) == part / whole);
+  RC_ASSERT(kube::ratio(0, 0) == 0.0);
 }
 
 // Floating point can err only beside a whole percentage, so it tries the parts on both sides of each.

@@ -33,7 +33,7 @@ TEST(Reuse, AChangeCostsOnlyTheRulesThatReadIt) {
                 {"Node n cordoned", 1},
                 {"Node n taint=t; Node n cordoned taint=u", 3},
                 {"Node n cordoned taint=u cpu=8", 3},
-                {"Node m zone=a pods=5", 1},
+                {"Node m zone=a pods=5", 3},
                 {"Pod x on=m; Pod y on=m", 3},
                 {"Pod x on=m app=web phase=Running", 0},
                 {"-Pod x; Pod z on=l", 6},
@@ -95,7 +95,7 @@ TEST(Reuse, ATableNeedsNoHistory_INV_BEHIND) {
 
 // Nodes l and m share a block, and n has the next. INV-BEHIND
 TEST(Reuse, ATableThatIsFarBehindRedoesWholeBlocks) {
-  for (const auto& [changes, evaluations] : {std::pair(256, 1UL), {258, std::min(core::kBlock, 3UL)}}) {
+  for (const auto& [changes, evaluations] : {std::pair(128, 1UL), {130, std::min(core::kBlock, 3UL)}}) {
     Script s(kThreeNodes);
     s.fits("Pod p");
     for (int i = 0; i < changes; i += 2) s.tell("Node m zone=a cordoned; Node m zone=a");

@@ -193,7 +193,7 @@ TEST(Scale, EachDiskOfAFullNodeCountsOnce_RULE_ATTACH) {
 TEST(Scale, ACountSkipsThePodsThatShareOnlyOneLabelOfItsSelector_INV_INDEX) {
   const kube::Label shared{kube::symbol("component"), kube::symbol("web")};
   const auto own = [](int i) { return kube::Label{kube::symbol("instance"), kube::symbol(std::to_string(i))}; };
-  std::vector<kube::Resident> residents(100);
+  std::vector<kube::Alike> residents(100);
   for (int i = 0; i < 100; ++i) {
     residents[i].pods = 1;
     residents[i].marks = kube::mark_of(shared.topic()) | kube::mark_of(own(i).topic());

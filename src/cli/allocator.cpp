@@ -14,6 +14,7 @@ void on_error(int error, void* /*argument*/) {
 
 void configure() {
   mi_option_enable(mi_option_large_os_pages);
+  mi_option_set(mi_option_decommit_delay, 10'000);  // Milliseconds. What the reading has freed is soon used again.
   mi_register_error(on_error, nullptr);
 }
 

@@ -37,10 +37,11 @@ std::map<std::string, NodeLoad> Engine::loads() {
   return core_->inspect([](const core::State& state) {
     std::map<std::string, NodeLoad> loads;
     for (Slot node = 0; node < state.slots; ++node) {
-      const Seats& seats = state.get<PodSeats>(node);
-      loads[state.get<Name>(node)] = {
-          all_amounts(state.get<Capacity>(node), seats.limit, *state.get<OtherCapacity>(node)),
-          all_amounts(state.get<Usage>(node), seats.taken, state.get<OtherUsage>(node)), state.get<Taints>(node)};
+      const Allocatable capacity = state.get<Capacity>(node);
+      const Requested usage = state.get<Usage>(node);
+      loads[state.get<Name>(node)] = {all_amounts(capacity.compute, capacity.pods, *state.get<OtherCapacity>(node)),
+                                      all_amounts(usage.compute, usage.pods, state.get<OtherUsage>(node)),
+                                      state.get<Taints>(node)};
     }
     return loads;
   });

@@ -76,15 +76,17 @@ std::vector<Topic> topics_of(const auto& pod) {
 // A pod arrives (+1) or leaves (-1), as far as other pods can see.
 void count_resident(Edit& edit, Slot node, const Pod& pod, int sign) {
   const std::vector<Topic> topics = topics_of(pod);
-  const auto change = [&](std::vector<Resident>& residents) {
-    auto same = std::ranges::find_if(residents, [&](const Resident& other) { return look_alike(other, pod); });
-    if (same == residents.end()) {
-      same = residents.insert(same, {0, 0, pod.terminating, pod.space, pod.labels, pod.terms, {}});
-      same->space_labels = edit.get<Namespaces>(pod.space);
-      for (const Topic topic : topics) same->marks |= mark_of(topic);
+  std::uint64_t marks = 0;
+  for (const Topic topic : topics) marks |= mark_of(topic);
+  const auto is_like = [&](const Alike& other) { return other.marks == marks && look_alike(*other.resident, pod); };
+  const auto change = [&](std::vector<Alike>& all) {
+    auto same = std::ranges::find_if(all, is_like);
+    if (same == all.end()) {
+      const Resident resident{pod.space, pod.labels, pod.terms, pod.terminating, edit.get<Namespaces>(pod.space)};
+      same = all.insert(same, {marks, 0, Interned(resident)});
     }
     same->pods += sign;
-    if (same->pods == 0) residents.erase(same);
+    if (same->pods == 0) all.erase(same);
     return sign > 0 ? kGrew : kShrank;
   };
   const std::size_t before = edit.get<Pods>(node).size();
@@ -119,23 +121,37 @@ void put_images(Edit& edit, Slot node, const Many<Image>& images) {
   if (!topics.empty()) edit.update<Images>(node, change, topics);
 }
 
-// Sums saturate, so they are never subtracted from: after any change but an arrival they are added up again.
-[[gnu::flatten]] void move_usage(Edit& edit, Slot node, bool arrival, Direction direction) {
-  const core::PodList& pods = edit.get<core::Placed>(node);
-  const auto add_up = [&]<class F>(F /*facet*/, const auto& add_pod) {
-    if (!edit.wants<F>()) return;
-    typename F::Value sum = arrival ? edit.get<F>(node) : typename F::Value();
-    for (const Pod& pod : whole(pods) | std::views::drop(arrival ? pods.size() - 1 : 0)) add_pod(sum, pod);
-    edit.set<F>(node, sum, direction);
-  };
-  add_up(Usage(), [](Compute& sum, const Pod& pod) { sum = sum + pod.request; });
-  add_up(OtherUsage(), [](Amounts& sum, const Pod& pod) { add(sum, *pod.other_requests); });
-  add_up(PaddedUsage(), [](RealCompute& sum, const Pod& pod) {
-    const RealCompute more = as_real(pod.padded_once_placed);
-    sum = {sum.cpu + more.cpu, sum.memory + more.memory};
+void count_request(Requested& sum, const Pod& pod, int sign) {
+  const RealCompute padded = as_real(pod.padded_once_placed);
+  sum.compute = sum.compute + Compute{sign * pod.request.cpu, sign * pod.request.memory};
+  sum.pods += sign;
+  sum.real = as_real(sum.compute);
+  sum.padded = {sum.padded.cpu + sign * padded.cpu, sum.padded.memory + sign * padded.memory};
+}
+
+void move_usage(Edit& edit, Slot node, const Pod* before, const Pod* after, Direction direction) {
+  edit.update<Usage>(node, [&](Requested& sum) {
+    const Requested was = sum;
+    // A sum that may have been rounded, or have saturated, cannot be subtracted from.
+    const bool is_exact = std::max({sum.real.cpu, sum.real.memory, sum.padded.cpu, sum.padded.memory}) < 0x1p53;
+    if (is_exact || before == nullptr) {
+      if (before != nullptr) count_request(sum, *before, -1);
+      if (after != nullptr) count_request(sum, *after, +1);
+    } else {
+      sum = {};
+      for (const Pod& pod : whole(edit.get<core::Placed>(node))) count_request(sum, pod, +1);
+    }
+    return sum == was ? kSame : direction;
   });
-  if (edit.wants<RealUsage>()) edit.set<RealUsage>(node, as_real(edit.get<Usage>(node)), direction);
-  edit.set<PodSeats>(node, {edit.get<PodSeats>(node).limit, static_cast<std::int32_t>(pods.size())}, direction);
+}
+
+// After any change but an arrival they are added up again, so that a resource is listed only while some pod has it.
+void move_other_usage(Edit& edit, Slot node, Direction direction) {
+  const core::PodList& pods = edit.get<core::Placed>(node);
+  const bool arrival = direction == kGrew;
+  Amounts sum = arrival ? edit.get<OtherUsage>(node) : Amounts();
+  for (const Pod& pod : whole(pods) | std::views::drop(arrival ? pods.size() - 1 : 0)) add(sum, *pod.other_requests);
+  edit.set<OtherUsage>(node, sum, direction);
 }
 
 }  // namespace
@@ -144,7 +160,7 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
               const std::shared_ptr<const Pod>& after) {
   Direction direction = after ? kGrew : kShrank;
   if (before && after) direction = kChanged;
-  move_usage(edit, node, !before, direction);
+  move_usage(edit, node, before.get(), after.get(), direction);
   const bool looks_the_same = before && after && look_alike(*before, *after);
   if (!looks_the_same && edit.wants<Pods>()) {
     if (after) count_resident(edit, node, *after, +1);
@@ -152,6 +168,7 @@ void move_pod(Edit& edit, Slot node, const std::shared_ptr<const Pod>& before,
   }
 
   const Pod &was = before ? *before : kEmpty<Pod>, &is = after ? *after : kEmpty<Pod>;
+  if (was.other_requests != is.other_requests && edit.wants<OtherUsage>()) move_other_usage(edit, node, direction);
   if (was.ports != is.ports) move_ports(edit, node);
   replace(was.claims, is.claims, [&](const Symbol& claim, int sign) { count_in<NodeClaims>(edit, node, claim, sign); });
   if (edit.state().is_layer()) return;  // The rest is for keys, which a what-if does not make again.
@@ -180,14 +197,11 @@ void put_node(Edit& edit, const std::string& name, const std::optional<Node>& no
   }
   const Node& now = node ? *node : kEmpty<Node>;
 
-  const Seats seats = edit.get<PodSeats>(slot);
   edit.set_present(slot, node.has_value());
   edit.set<Labels>(slot, now.labels);
   edit.set<Taints>(slot, now.taints);
   edit.set<Cordoned>(slot, now.cordoned, now.cordoned ? kGrew : kShrank);
-  edit.set<Capacity>(slot, now.capacity);
-  edit.set<RealCapacity>(slot, as_real(now.capacity));
-  edit.set<PodSeats>(slot, {now.pod_limit, seats.taken}, now.pod_limit < seats.limit ? kGrew : kShrank);
+  edit.set<Capacity>(slot, {now.capacity, now.pod_limit, as_real(now.capacity)});
   edit.set<OtherCapacity>(slot, now.other_capacity);
   put_images(edit, slot, now.images);
 }
@@ -198,9 +212,10 @@ void put_namespace(Edit& edit, const Symbol& space, Interned<LabelSet> labels) {
   edit.set<Namespaces>(space, labels);
   for (const auto& [node, count] : edit.get<PodIndex>(topic_of(space.hash()))) {
     for (std::size_t i = 0; i < edit.get<Pods>(node).size(); ++i) {
-      const Resident& resident = edit.get<Pods>(node)[i];
-      const auto relabel = [&](std::vector<Resident>& residents) {
-        residents[i].space_labels = labels;
+      Resident resident = *edit.get<Pods>(node)[i].resident;
+      resident.space_labels = labels;
+      const auto relabel = [&](std::vector<Alike>& all) {
+        all[i].resident = Interned(resident);
         return kChanged;
       };
       if (resident.space == space) edit.update<Pods>(node, relabel, topics_of(resident));

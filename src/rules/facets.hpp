@@ -15,26 +15,44 @@
 
 namespace ecache::kube {
 
-// All that one pod's rules can see of another, which is on a node. Pods that look alike share one.
+// All that one pod's rules can see of another, which is on a node.
 struct Resident {
-  std::uint64_t marks = 0;  // Of its topics, so that most can be ruled out without being looked at.
-  int pods = 0;
-  bool terminating = false;
   Symbol space;
   Interned<LabelSet> labels;
   Many<Interned<PodTerm>> terms;
+  bool terminating = false;
   Interned<LabelSet> space_labels;  // A copy of its namespace's, so that a count need look nothing up.
 
   bool operator==(const Resident&) const = default;
 };
 
+// A node's pods that look alike. It is small, since a count spends its time waiting for these to load.
+struct Alike {
+  std::uint64_t marks = 0;  // Of their topics, so that most can be ruled out without being looked at.
+  int pods = 0;
+  Interned<Resident> resident;
+
+  bool operator==(const Alike&) const = default;
+};
+
 // One bit for a topic.
 inline std::uint64_t mark_of(Topic topic) { return std::uint64_t{1} << (topic >> 26U); }
 
-struct Seats {
-  std::int32_t limit = 0, taken = 0;
+struct Allocatable {
+  Compute compute;
+  std::int64_t pods = 0;
+  RealCompute real;  // The same as `compute`.
 
-  bool operator==(const Seats&) const = default;
+  bool operator==(const Allocatable&) const = default;
+};
+
+struct Requested {
+  Compute compute;
+  std::int64_t pods = 0;
+  RealCompute real;    // The same as `compute`.
+  RealCompute padded;  // With a default for each request that is left out (SCORE-LEAST).
+
+  bool operator==(const Requested&) const = default;
 };
 
 // How a pod comes to use a claim.
@@ -44,8 +62,7 @@ enum class Use : std::uint8_t { kNamed, kEphemeral, kNominated };
 struct Labels : NodeFacet<Interned<LabelSet>> {};
 struct Taints : NodeFacet<Many<Taint>> {};
 struct Cordoned : NodeFacet<bool> {};
-struct Capacity : NodeFacet<Compute> {};
-struct RealCapacity : NodeFacet<RealCompute> {};
+struct Capacity : NumbersFacet<Allocatable> {};
 struct OtherCapacity : NodeFacet<Interned<Amounts>> {};
 struct Images : NodeFacet<Many<Image>, true> {};  // Its topics are their names.
 
@@ -55,12 +72,9 @@ inline auto whole(const core::PodList& pods) {
 }
 
 // From the pods on the node.
-struct Pods : NodeFacet<std::vector<Resident>, true> {};  // Its topics are a pod's labels, and its terms' families.
+struct Pods : NodeFacet<std::vector<Alike>, true> {};  // Its topics are a pod's labels, and its terms' families.
 struct NodeClaims : NodeFacet<Bag<Symbol>> {};
-struct PodSeats : NodeFacet<Seats> {};  // Grows when a seat is taken.
-struct Usage : NodeFacet<Compute> {};
-struct RealUsage : NodeFacet<RealCompute> {};
-struct PaddedUsage : NodeFacet<RealCompute> {};
+struct Usage : NumbersFacet<Requested> {};
 struct OtherUsage : NodeFacet<Amounts> {};
 struct Ports : NodeFacet<std::vector<Port>> {};  // In order.
 
@@ -106,11 +120,11 @@ inline Topic exemption_in(const Interned<PodTerm>& family, const Exemption& exem
   return topic_of(mix(family.hash(), hash_of(exemption)));
 }
 
-using Facets = List<Labels, Taints, Cordoned, Capacity, RealCapacity, OtherCapacity, Images, Pods, NodeClaims, PodSeats,
-                    Usage, RealUsage, PaddedUsage, OtherUsage, Ports, CsiNodes, Attached, Namespaces, Owners, Claims,
-                    Volumes, StorageClasses, CsiDrivers, Attachments, PodIndex, ImageIndex, Services, LiveTerms,
-                    LiveExemptions, Sharers, HeldImages, UsedClaims, Choices, Chosen, VolumeAnchors, FreeVolumes,
-                    NamedBudgets, Budgets, AnyBudgets, HeldPriorities, PriorityTree>;
+using Facets =
+    List<Labels, Taints, Cordoned, Capacity, OtherCapacity, Images, Pods, NodeClaims, Usage, OtherUsage, Ports,
+         CsiNodes, Attached, Namespaces, Owners, Claims, Volumes, StorageClasses, CsiDrivers, Attachments, PodIndex,
+         ImageIndex, Services, LiveTerms, LiveExemptions, Sharers, HeldImages, UsedClaims, Choices, Chosen,
+         VolumeAnchors, FreeVolumes, NamedBudgets, Budgets, AnyBudgets, HeldPriorities, PriorityTree>;
 using Edit = Editor<Facets>;
 
 }  // namespace ecache::kube

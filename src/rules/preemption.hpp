@@ -106,7 +106,7 @@ struct DefaultPreemption {
   }
 
   static bool fits_if_empty(const Key& key, View<Capacity, OtherCapacity> node) {
-    const Compute& capacity = node.get<Capacity>();
+    const Compute capacity = node.get<Capacity>().compute;
     if (key.request.cpu > capacity.cpu || key.request.memory > capacity.memory) return false;
     return std::ranges::all_of(*key.other_requests, [&](const Amount& request) {
       return request.value <= amount_of(*node.get<OtherCapacity>(), request.resource);

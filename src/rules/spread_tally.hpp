@@ -63,8 +63,8 @@ struct SpreadTally {
 
   static int count(const Key& key, View<Pods> node) { return count_among(node.get<Pods>(), key); }
 
-  static int count_among(const std::vector<Resident>& residents, const Key& key) {
-    return count_pods(residents, key.marks, [&](const Resident& pod) {
+  static int count_among(const std::vector<Alike>& pods, const Key& key) {
+    return count_pods(pods, key.marks, [&](const Resident& pod) {
       return key.selector && pod.space == key.space && !pod.terminating && matches(key.selector, *pod.labels);
     });
   }

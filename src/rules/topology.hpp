@@ -47,10 +47,10 @@ inline std::uint64_t marks_of(const Selector& selector) {
 }
 
 // Sums `count` over the pods that have all the marks.
-int count_pods(const std::vector<Resident>& residents, std::uint64_t marks, const auto& count) {
+int count_pods(const std::vector<Alike>& pods, std::uint64_t marks, const auto& count) {
   int sum = 0;
-  for (const Resident& resident : residents) {
-    if ((resident.marks & marks) == marks) sum += resident.pods * count(resident);
+  for (const Alike& alike : pods) {
+    if ((alike.marks & marks) == marks) sum += alike.pods * count(*alike.resident);
   }
   return sum;
 }

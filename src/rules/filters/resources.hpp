@@ -7,22 +7,26 @@
 
 namespace ecache::kube {
 
+// A request of 0 fits even where more is used than the node has.
 inline bool is_short(std::int64_t request, std::int64_t capacity, std::int64_t usage) {
-  return (request > 0) & (request > capacity - usage);
+  return (request > 0 ? request : INT64_MIN) > capacity - usage;
 }
 
 struct Resources {
   static constexpr auto kName = "NodeResourcesFit";
   static constexpr std::array kReasons{"Too many pods", "Insufficient cpu", "Insufficient memory"};
+  static constexpr int kFull = 1, kCpu = 2, kMemory = 4;
   using Key = Compute;
 
   static std::optional<Key> key(const Pod& pod) { return pod.request; }
 
-  static std::uint8_t refuses(const Key& request, View<Capacity, Shrank<Usage>, Shrank<PodSeats>> node) {
-    const Compute &capacity = node.get<Capacity>(), &usage = node.get<Usage>();
-    const Seats& seats = node.get<PodSeats>();
-    return (seats.taken >= seats.limit ? 1 : 0) | (is_short(request.cpu, capacity.cpu, usage.cpu) ? 2 : 0) |
-           (is_short(request.memory, capacity.memory, usage.memory) ? 4 : 0);
+  static std::uint8_t refuses(const Key& request, View<Capacity, Shrank<Usage>> node) {
+    const Allocatable capacity = node.get<Capacity>();
+    const Requested usage = node.get<Usage>();
+    std::int64_t reasons = usage.pods >= capacity.pods ? kFull : 0;  // As wide as the amounts, which suits vectors.
+    if (is_short(request.cpu, capacity.compute.cpu, usage.compute.cpu)) reasons += kCpu;
+    if (is_short(request.memory, capacity.compute.memory, usage.compute.memory)) reasons += kMemory;
+    return reasons;
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "rules/facets.hpp"
+#include "rules/scores/percent.hpp"
 
 namespace ecache::kube {
 
@@ -17,16 +18,17 @@ struct Balanced {
     return pod.request == Compute{} ? std::nullopt : std::optional(pod.request);
   }
 
-  static std::uint8_t score(const Key& key, View<RealCapacity, RealUsage> node) {
+  static std::uint8_t score(const Key& key, View<Capacity, Usage> node) {
     const auto used = [](double wanted, double capacity, double usage) {
-      return std::min((usage + wanted) / std::max(capacity, 1.0), 1.0);
+      return ratio(std::min(usage + wanted, capacity), capacity);
     };
     const RealCompute request = as_real(key);
-    const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<RealUsage>();
+    const RealCompute capacity = node.get<Capacity>().real, usage = node.get<Usage>().real;
     const double gap =
         std::abs(used(request.cpu, capacity.cpu, usage.cpu) - used(request.memory, capacity.memory, usage.memory));
-    const int score = static_cast<int>((1 - gap / 2) * 100);
-    return std::min(capacity.cpu, capacity.memory) > 0 ? score : 100;
+    // A node that lacks one of the two has no gap. Any other capacity is at least 1, and so no less than the gap.
+    const double counted = std::min(gap, std::min(capacity.cpu, capacity.memory));
+    return static_cast<int>((1 - counted / 2) * 100);
   }
 };
 

@@ -4,21 +4,24 @@
 #include <algorithm>
 
 #include "rules/facets.hpp"
+#include "rules/scores/percent.hpp"
 
 namespace ecache::kube {
 
-using AllocationView = View<RealCapacity, PaddedUsage>;
+using AllocationView = View<Capacity, Usage>;
 
 // The mean of `part`, as a percentage of the capacity, over whichever of CPU and memory the node has.
 int mean_percentage(const auto& part, const Compute& padded_request, AllocationView node) {
   const auto percentage = [&](double wanted, double capacity, double usage) {
-    return static_cast<int>(100 * part(wanted, capacity, usage) / std::max(capacity, 1.0));
+    const double used = std::min(usage + wanted, capacity);
+    return static_cast<int>(ratio(100 * part(used, capacity), capacity));
   };
   const RealCompute request = as_real(padded_request);
-  const RealCompute &capacity = node.get<RealCapacity>(), &usage = node.get<PaddedUsage>();
+  const RealCompute capacity = node.get<Capacity>().real, usage = node.get<Usage>().padded;
   const int cpu = percentage(request.cpu, capacity.cpu, usage.cpu);
   const int memory = percentage(request.memory, capacity.memory, usage.memory);
-  return std::min(capacity.cpu, capacity.memory) > 0 ? (cpu + memory) / 2 : cpu + memory;
+  const double share = std::min(capacity.cpu, capacity.memory) > 0 ? 0.5 : 1;
+  return static_cast<int>((cpu + memory) * share);
 }
 
 struct LeastAllocated {
@@ -29,9 +32,7 @@ struct LeastAllocated {
   static std::optional<Key> key(const Pod& pod) { return pod.padded; }
 
   static std::uint8_t score(const Key& key, AllocationView node) {
-    const auto free = [](double wanted, double capacity, double usage) {
-      return std::max(capacity - usage - wanted, 0.0);
-    };
+    const auto free = [](double used, double capacity) { return capacity - used; };
     return mean_percentage(free, key, node);
   }
 };

@@ -17,7 +17,7 @@ struct MostAllocated {
   }
 
   static std::uint8_t score(const Key& key, AllocationView node) {
-    const auto used = [](double wanted, double capacity, double usage) { return std::min(usage + wanted, capacity); };
+    const auto used = [](double amount, double /*capacity*/) { return amount; };
     return mean_percentage(used, key, node);
   }
 };
