@@ -132,9 +132,10 @@ RC_GTEST_PROP(Kernels, MarkNew, ()) {
   const Block<std::uint8_t> set = any_set();
   std::vector<std::uint8_t> plain_seen = seen;
   int marked = 0, plain_marked = 0;
-  vectorised([&] { marked = mark_new(numbers, set, seen); });
+  const int most = one_of({1, 3, 1000});
+  vectorised([&] { marked = mark_new(numbers, set, seen, most); });
   for (std::size_t i = 0; i < kBlock; ++i) {
-    if (set[i] == 0 || plain_seen[numbers[i]] == 1) continue;
+    if (set[i] == 0 || plain_seen[numbers[i]] == 1 || plain_marked == most) continue;
     plain_seen[numbers[i]] = 1;
     ++plain_marked;
   }

@@ -53,6 +53,12 @@ class State {
     return read.per_node && read.topic != kAnyTopic ? of.by_topic[bucket_of(read.topic)] : of.blocks;
   }
 
+  // When each cell of one block last changed, on whatever topic.
+  const Stamps& cell_stamps(const Read& read, std::size_t b) const {
+    const std::vector<Stamps>& cells = *facet(read).cells;
+    return b < cells.size() ? cells[b] : kEmpty<Stamps>;
+  }
+
   // Whether any read's facet has moved in its direction, and has changed on its topic. Those may have been two
   // different changes, so it may say yes when it need not. It never says a wrong no.
   bool changed_since(Revision since, const Reads& reads) const {
@@ -65,15 +71,14 @@ class State {
   bool changed_on(Slot node, Revision since, const Reads& reads) const {
     return std::ranges::any_of(reads, [&](const Read& read) {
       if (!read.per_node) return stamps(read).latest() > since;
-      const std::vector<Stamps>& cells = *facet(read).cells;
-      return node / kBlock < cells.size() && cells[node / kBlock].of(node % kBlock) > since;
+      return cell_stamps(read, node / kBlock).of(node % kBlock) > since;
     });
   }
 
   // Appends the cells that have changed. A node facet has a cell for each node, and a cluster facet for each bucket.
   void append_changed(const Read& read, Revision since, std::vector<Slot>& cells) const {
     stamps(read).each_newer(since, [&](std::size_t b) {
-      (*facet(read).cells)[b].each_newer(since, [&](std::size_t i) { cells.push_back(b * kBlock + i); });
+      cell_stamps(read, b).each_newer(since, [&](std::size_t i) { cells.push_back(b * kBlock + i); });
     });
   }
 

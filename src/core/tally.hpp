@@ -64,13 +64,20 @@ class Tally : public Table {
     }
     if (sets.empty() || sets[0] == nullptr) return stale_nodes(state);
     if (revision_ == 0) return union_of(sets);
+    sets.push_back(&counts);  // A node that has left the index must be counted once more.
     std::vector<Slot> nodes;
     for (const Read& read : reads_) {
       // To join or leave changes no count. An absent node is in no domain, and so adds to no sum.
-      if (read.facet != read_of<Present>().facet) state.append_changed(read, revision_, nodes);
+      if (read.facet == read_of<Present>().facet) continue;
+      state.stamps(read).each_newer(revision_, [&](std::size_t b) {
+        const Stamps& cells = state.cell_stamps(read, b);
+        for (const Sparse* set : sets) {
+          for (const auto& [node, amount] : set->in_block(b)) {
+            if (cells.of(node % kBlock) > revision_) nodes.push_back(node);
+          }
+        }
+      });
     }
-    sets.push_back(&counts);  // A node that has left the index must be counted once more.
-    std::erase_if(nodes, [&](Slot at) { return std::ranges::none_of(sets, [&](auto* set) { return set->get(at); }); });
     sort_unique(nodes);
     return nodes;
   }

@@ -18,15 +18,18 @@ class Looks {
 
   // Brings each node's look up to date. Returns whether the looks are of use: few, and not those of hosts alone.
   bool update(const State& state) {
-    bool anew = revision_ == 0;
-    NewerBlocks stale(revision_, state.blocks());
+    const Revision since = std::exchange(revision_, state.revision);
+    const auto nodes_have_moved = [&](const Tally* tally) {
+      return tally->domains.stamps().latest() > since || tally->ineligible.stamps().latest() > since;
+    };
+    const bool anew = since == 0 || std::ranges::any_of(tallies_, nodes_have_moved);
+    if (!anew && !of_use_) return false;
+
+    NewerBlocks stale(since, state.blocks());
     if (feasible_ != nullptr) stale.add(feasible_->stamps());
     for (const Tally* tally : tallies_) {
-      anew = anew || std::max(tally->domains.stamps().latest(), tally->ineligible.stamps().latest()) > revision_;
       if (tally->domains.each_alone()) stale.add(tally->stamps());
     }
-    revision_ = state.revision;
-    if (!anew && !of_use_) return false;
     redone_ = stale.list();
     // There may seem to be too many only because those that no node has any more are still listed.
     if (anew || !sort_nodes()) of_use_ = start_again(state);

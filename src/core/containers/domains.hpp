@@ -33,7 +33,7 @@ class Domains : public Table {
       for (std::size_t b = 0; b < set.size() && count < ids_.size(); ++b) {
         Block<std::uint8_t> nodes = members[b];
         for (std::size_t i = 0; i < kBlock; ++i) nodes[i] &= set[b][i] & (refused[b][i] == 0 ? 1 : 0);
-        count += each_alone() ? size_of(nodes) : mark_new(numbers[b], nodes, seen);
+        count += each_alone() ? size_of(nodes) : mark_new(numbers[b], nodes, seen, ids_.size() - count);
       }
     });
     return count;

@@ -96,10 +96,12 @@ inline std::size_t size_of(const NodeSet& set) {
   return std::accumulate(set.begin(), set.end(), 0UL, [](auto sum, const auto& block) { return sum + size_of(block); });
 }
 
-// Marks in `seen` the number of each node of the set. Returns how many of those were not marked before.
-inline int mark_new(const Block<std::uint32_t>& numbers, const Block<std::uint8_t>& set, std::span<std::uint8_t> seen) {
+// Marks in `seen` the number of each node of the set, until it has marked `most` that were not before. Returns how
+// many.
+inline int mark_new(const Block<std::uint32_t>& numbers, const Block<std::uint8_t>& set, std::span<std::uint8_t> seen,
+                    int most) {
   int marked = 0;
-  for (std::size_t i = 0; i < kBlock; ++i) {
+  for (std::size_t i = 0; i < kBlock && marked < most; ++i) {
     if (set[i] > seen[numbers[i]]) marked += ++seen[numbers[i]];
   }
   return marked;
