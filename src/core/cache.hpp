@@ -25,6 +25,7 @@ template <class Profile, class Sync>
 class Cache {
   struct Entry;
   using EntryPtr = std::shared_ptr<Entry>;
+  // A var is a plain field, whose read() and write() let a checker see races.
   using Owned = typename Sync::template var<std::unique_ptr<Table>>;
 
   struct Entry : Lru<Entry>::Hook {

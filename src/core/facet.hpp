@@ -37,7 +37,7 @@ struct NodeFacet {
   static constexpr bool kPerNode = true, kTopical = Topical;
 };
 
-// A node facet whose value is a struct of 64-bit numbers. Rules get a copy of it, and scan it faster.
+// A node facet whose value is a struct of 64-bit numbers, 0 by default. Rules get a copy of it, and scan it faster.
 template <class V>
 struct NumbersFacet : NodeFacet<V> {};
 

@@ -57,7 +57,8 @@ class Victims final : public Keyed<WhatIfResults<Profile, Eviction<Profile>>, Cl
     cheapest_.update(this->values, this->stamps_, this->revision_, state);
   }
 
-  // It tries without the sums first, and finds out as it goes whether a count moves.
+  // It tries without the sums first. A tally filter that is asked then refuses nothing, and sets moved_a_count if its
+  // count on the node has changed. It is not asked where an earlier filter refuses, but there it could not matter.
   Eviction<Profile> evaluate(const State& state, Slot node, Reads& objects) override {
     this->used_sums_.erase(node);
     Eviction<Profile> eviction = select_victims(state, node, objects, Sums::kIgnored);

@@ -174,7 +174,8 @@ class Ranking : public Table {
       for (const std::size_t b : stale) {
         const auto best = [&](const auto& of) { return best_of(of, feasible->values[b], order.ranks[b], max_score_); };
         best_[b] = totals_are_small_ ? best(totals<std::int16_t>(b)) : best(totals(b));
-        if (-best_[b].negated_score > max_score_) fatal("a feasible node's total score is not from 0 to 32767");
+        const bool out_of_range = -best_[b].negated_score > max_score_;  // best_of() counts a negative total as that.
+        if (out_of_range) fatal("a feasible node's total score is not from 0 to 32767");
       }
     });
   }

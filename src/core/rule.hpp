@@ -6,6 +6,7 @@
 // A function reads the cluster through a View<Facets...>, which shows it those facets and no others. So the type of
 // that parameter is the rule's declaration of what it reads (PROMISE-READS). Besides the profile's facets there is the
 // node's Name. All members are static, and all are pure. Below, * marks the optional ones.
+// A plain filter needs only kName, Key, key(), kReasons and refuses(), as in spec/tour.md.
 //
 // A profile
 //   Pod, Facets, Filters, Scores     A type derived from PodBase, and three Lists.
@@ -56,9 +57,8 @@
 //
 // A profile's Preemption has a Key and key() like a local rule's. A pod with no key does not preempt.
 //   may_evict(key, pod)              Whether that pod may be a victim.
-//   cost(span<const Victim<Pod>>)    Any value with <. The node whose victims cost least is taken. On one node, pods
-//   are
-//                                    reprieved in the order of what each would cost alone: the dearest first.
+//   cost(span<const Victim<Pod>>)    Any value with <. The node whose victims cost least is taken. On one node,
+//                                    pods are reprieved in the order of what each would cost alone: the dearest first.
 // * protect(key, span<Victim<Pod>>, View)  Sets is_protected, for cost() to see. It gets a node's pods, dearest first.
 // * is_leaving(pod)                  Whether it is a victim already. A pod that is nominated to its node waits for it.
 // * only_helps(key)                  True promises that taking a pod off never makes a local filter refuse the node,

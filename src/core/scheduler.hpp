@@ -103,6 +103,7 @@ class Scheduler {
     Stats stats = cache_.stats();
     const Lock lock(mutex_);
     const Stats& of_queue = work_.read().queue.stats;
+    // Both count classes, and the cache counts one again after an eviction. Its count is for those who only ask.
     if (of_queue.attempts > 0) stats.classes = of_queue.classes;
     stats.attempts = of_queue.attempts;
     stats.conflicts = of_queue.conflicts;

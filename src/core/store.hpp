@@ -194,7 +194,8 @@ class Store {
     data.pod_ids.release(*id);
   }
 
-  // Makes `pod` the record's pod, counted on `node` or else nominated to `evicting_on`. Any of them may be empty.
+  // Makes `pod` the record's pod, counted on `node` or else nominated to `evicting_on`. Any of them may be empty:
+  // with no pod it is deleted, and with neither node it is pending. The queue, the nominees and the nodes then follow.
   static void replace(Data& data, Edit& edit, std::uint32_t id, PodPtr<Profile> pod, const std::string& node,
                       std::string evicting_on = "") {
     Record& record = data.pods[id];

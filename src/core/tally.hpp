@@ -62,9 +62,15 @@ class Tally : public Table {
     for (const Read& read : reads_) {
       if (read.topic != kAnyTopic) sets.push_back(indexed(state, read.topic));
     }
-    if (sets.empty() || sets[0] == nullptr) return stale_nodes(state);
+    const bool has_no_index = sets.empty() || sets[0] == nullptr;
+    if (has_no_index) return stale_nodes(state);
     if (revision_ == 0) return union_of(sets);
     sets.push_back(&counts);  // A node that has left the index must be counted once more.
+    return stale_among(sets, state);
+  }
+
+  // The nodes of these sets on which a facet that the count reads has changed.
+  std::vector<Slot> stale_among(const std::vector<const Sparse*>& sets, const State& state) const {
     std::vector<Slot> nodes;
     for (const Read& read : reads_) {
       // To join or leave changes no count. An absent node is in no domain, and so adds to no sum.

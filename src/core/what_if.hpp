@@ -58,7 +58,7 @@ class WhatIfResults : public Results<Value> {
   const Keys<Profile>& keys_;
   const std::vector<Filter>& filters_;
   std::optional<WhatIf<Profile>> what_if_;  // While it catches up.
-  std::set<Slot> used_sums_;                // The nodes whose results did.
+  std::set<Slot> used_sums_;                // The nodes whose results were made with a tally's sums.
 };
 
 // A pod that has preempted is nominated to the node, while it waits for its victims to go. Pods of no higher priority
@@ -93,7 +93,7 @@ class NomineeRefusals : public WhatIfResults<Profile, std::uint8_t> {
     for (auto& [filter, by_node] : reasons) by_node.resize(state.blocks());
     std::vector<Slot> nodes = this->stale_from_afar(state);
     state.append_changed(read_of<Nominees>(), this->revision_, nodes);
-    nominated_.insert(nodes.begin(), nodes.end());
+    nominated_.insert(nodes.begin(), nodes.end());  // Those that have just lost their last are dropped below.
     const Blocks blocks = this->stale_blocks(state);
     std::ranges::copy_if(nominated_, std::back_inserter(nodes),
                          [&](Slot node) { return std::ranges::binary_search(blocks, node / kBlock); });

@@ -17,6 +17,7 @@ class Looks {
   Looks(const std::vector<const Tally*>& tallies, const Feasible* feasible) : tallies_(tallies), feasible_(feasible) {}
 
   // Brings each node's look up to date. Returns whether the looks are of use: few, and not those of hosts alone.
+  // Once they are not, it tries again only when nodes have moved between domains.
   bool update(const State& state) {
     const Revision since = std::exchange(revision_, state.revision);
     const auto nodes_have_moved = [&](const Tally* tally) {
@@ -32,7 +33,7 @@ class Looks {
     }
     redone_ = stale.list();
     // There may seem to be too many only because those that no node has any more are still listed.
-    if (anew || !sort_nodes()) of_use_ = start_again(state);
+    if (anew || !find_looks()) of_use_ = start_again(state);
     return of_use_;
   }
 
@@ -45,8 +46,9 @@ class Looks {
   // What one of the tallies shows the nodes of a look.
   template <class Count>
   Place<Count> place(std::size_t t, std::size_t look) const {
-    const std::uint32_t own = codes_[look] >> (t * bits()) & ((1U << bits()) - 1), number = own / kFlags;
-    const Count sum = tallies_[t]->domains.each_alone() ? number : tallies_[t]->sums.get(number);
+    const std::uint32_t own = (codes_[look] >> (t * bits())) % (1U << bits());
+    const std::uint32_t digit = own / kFlags;
+    const Count sum = tallies_[t]->domains.each_alone() ? digit : tallies_[t]->sums.get(digit);
     return {(own & kLabelled) != 0, (own & kIneligible) == 0, sum};
   }
 
@@ -68,7 +70,7 @@ class Looks {
  private:
   static constexpr std::uint32_t kMostLooks = 32, kMostTallies = 4, kLabelled = 1, kIneligible = 2, kFlags = 4;
 
-  // A look's code has this many bits for each tally. They are the two flags and a number: the node's domain, or its
+  // A look's code has this many bits for each tally. They are the two flags and a digit: the node's domain, or its
   // own sum if it is alone in that.
   std::uint32_t bits() const { return tallies_.size() <= 2 ? 16 : 8; }
 
@@ -79,21 +81,21 @@ class Looks {
     numbers_.resize(state.blocks());
     in_block_.resize(state.blocks());
     redone_ = numbers_below(state.blocks());
-    return sort_nodes();
+    return find_looks();
   }
 
-  bool sort_nodes() {
+  bool find_looks() {
     const auto fits = [&](std::size_t b) {
       Block<std::uint32_t> codes{};
       for (std::size_t t = 0; t < tallies_.size(); ++t) {
         if (!add_to_codes(*tallies_[t], b, t * bits(), codes)) return false;
       }
-      return number(b, codes);
+      return find_in_block(b, codes);
     };
     return vectorised([&] { return std::ranges::all_of(redone_, fits); });
   }
 
-  // Returns whether the tally's numbers fit in its bits.
+  // Returns whether the tally's digits fit in its bits.
   bool add_to_codes(const Tally& tally, std::size_t b, int shift, Block<std::uint32_t>& __restrict codes) const {
     const Domains& domains = tally.domains;
     const std::uint32_t limit = (1U << bits()) / kFlags, per_domain = domains.each_alone() ? 0 : kFlags;
@@ -112,7 +114,7 @@ class Looks {
   }
 
   // Takes each look's nodes out of `left` in turn. The first that is left after them all has a new look.
-  bool number(std::size_t b, const Block<std::uint32_t>& codes) {
+  bool find_in_block(std::size_t b, const Block<std::uint32_t>& codes) {
     Block<std::uint8_t> left, numbers{};
     left.fill(1);
     if (feasible_ != nullptr) left = feasible_->values[b];

@@ -87,6 +87,7 @@ struct RankingOf final : Keyed<Ranking, ClassKey<Profile>> {
       this->scores.push_back({Rule::kName, weight, &this->add_input(points<Rule>(its, tables)).values});
     });
     for (const int weight : own.keys->weights) this->max_score_ += 100 * weight;
+    // best_of() compares each total with max_score_ + 1, so that must fit as well.
     this->totals_are_small_ = this->max_score_ < UINT16_MAX && fit_in_16_bits(this->scores);
   }
 

@@ -39,13 +39,13 @@ struct PointsOf final : Combined<Value> {
       : source(key, *this, tables), feasible(this->add_input(of).values), looks(source.tallies, &of) {}
 
   bool update_figures(const State& state) override { return source.update_figures(state, feasible); }
-  std::size_t bytes() const override { return Combined<Value>::bytes() + looks.bytes(); }
+  std::size_t bytes() const override { return Combined<Value>::bytes() + bytes_of(ranges) + looks.bytes(); }
 
   bool combine(const Blocks& blocks, const State& state) override {
     if constexpr (TallyRule<Rule>) {
       if (looks.update(state)) {
         looks.store(points_by_look(), *this, state);
-        ranges.clear();
+        ranges.clear();  // If there come to be too many looks, all blocks must be done node by node.
         return false;
       }
     }

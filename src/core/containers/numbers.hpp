@@ -15,6 +15,7 @@ template <class T>
 class NumberColumn {
   static constexpr std::size_t kFields = sizeof(T) / sizeof(std::uint64_t);
   using Fields = std::array<std::uint64_t, kFields>;
+  static_assert(std::bit_cast<Fields>(T{}) == Fields{}, "each number of a NumbersFacet is 0 by default");
   struct alignas(64) Cells : std::array<std::uint64_t, kFields * kBlock> {};
 
  public:

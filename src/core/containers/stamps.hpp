@@ -36,7 +36,8 @@ class Stamps {
   }
 
  private:
-  Revision latest_ = 0, latest_elsewhere_ = 0;
+  Revision latest_ = 0;
+  Revision latest_elsewhere_ = 0;  // No place but the last to be stamped has a later stamp than this.
   std::size_t last_place_ = 0;
   Cow<std::vector<Revision>> places_;
 };

@@ -10,6 +10,7 @@
 
 namespace ecache::kube {
 
+// `b` may be negative, to take back what was added.
 inline std::int64_t plus(std::int64_t a, std::int64_t b) {
   return a + std::min(b, std::numeric_limits<std::int64_t>::max() - a);
 }
