@@ -24,4 +24,4 @@ if(ECACHE_PROGRAMS AND ECACHE_TESTS)
   add_dependencies(props_tests ecache ecache-conform)
 endif()
 
-ecache_test(kit_test LABEL props SOURCES kit/kit_test.cpp LIBRARIES ecache::kit rapidcheck_gtest GTest::gmock)
+ecache_test(kit_test LABEL props SOURCES kit/kit_test.cpp LIBRARIES ecache::kit)

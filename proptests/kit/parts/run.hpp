@@ -1,8 +1,8 @@
 // Plays a plan on fibers, and judges it.
 #pragma once
 
+#include "kit/parts/narrator.hpp"
 #include "kit/parts/oracle.hpp"
-#include "kit/parts/story.hpp"
 
 namespace ecache::kit {
 
@@ -29,8 +29,8 @@ class Run {
         fibers_(seed, std::size_t{20} << (seed % 3)),
         callers_(subject.engine(plan.options)),
         chores_dice_(seed) {
-    if (watch.tells) story_.emplace(plan, fibers_);
-    if (story_) fibers_.observer = [&](const FiberEvent& event) { story_->tell(event); };
+    if (watch.tells) narrator_.emplace(plan, fibers_);
+    if (narrator_) fibers_.observer = [&](const FiberEvent& event) { narrator_->tell(event); };
     callers_.listener = [&](const Call& call) { note(call); };
     callers_.pause = [&] { fibers_.yield(); };
   }
@@ -46,7 +46,7 @@ class Run {
     if (fault_.empty()) stop();
     // A wrong result often causes what else went wrong, so it comes first. But a blocked worker may owe a report.
     if (fibers_.deadlock().empty()) judge();
-    if (story_) story_->say(fault_.empty() ? "All is well." : "FAULT: " + fault_);
+    if (narrator_) narrator_->say(fault_.empty() ? "All is well." : "FAULT: " + fault_);
     return {fault_, Dice(digest_ + fibers_.digest())()};
   }
 
@@ -63,7 +63,7 @@ class Run {
     for (const Act& act : plan_.acts) {
       if (act.actor != actor) continue;
       reach(call_of(act));
-      if (story_ && act.kind != kSend && act.kind != kChores) story_->tell("calls " + std::string(call_of(act)));
+      if (narrator_ && act.kind != kSend && act.kind != kChores) narrator_->tell("calls " + std::string(call_of(act)));
       if (act.kind == kStop) stopped_ = true;
       if (act.kind == kCount) {
         check_stats();
@@ -96,7 +96,7 @@ class Run {
   }
 
   void note(const Call& call) {
-    if (story_) story_->tell(call);
+    if (narrator_) narrator_->tell(call);
     digest_ = Dice(digest_ + 16 * call.tick + call.step.index())();
     const bool conflict = std::holds_alternative<Conflicted>(call.step);
     attempts_ += conflict || std::holds_alternative<Decided>(call.step) ? 1 : 0;
@@ -108,7 +108,7 @@ class Run {
 
   // Nothing can run, so no signal is on its way. A worker that sleeps now must have nothing to do (ORD-SLEEP).
   void require_no_work(std::size_t sleepers) {
-    if (story_) story_->say("Nothing can run.");
+    if (narrator_) narrator_->say("Nothing can run.");
     if (sleepers == 0 || stopped_) return;
     require(!callers_.step(log_), "a lost wake-up: a worker slept, and there was an attempt to make");
   }
@@ -149,7 +149,7 @@ class Run {
   Watch watch_;
   Fibers fibers_;
   Callers callers_;
-  std::optional<Story> story_;
+  std::optional<Narrator> narrator_;
   History log_;
   Dice chores_dice_;
   FiberSync::mutex gate_;  // Slow reports wait at it.

@@ -27,9 +27,9 @@ inline std::string_view call_of(const Act& act) {
   return act.item->pod ? "put()" : "remove()";
 }
 
-class Story {
+class Narrator {
  public:
-  Story(const Plan& plan, const Fibers& fibers) : fibers_(fibers) {
+  Narrator(const Plan& plan, const Fibers& fibers) : fibers_(fibers) {
     for (const Act& act : plan.acts) {
       list(act.item);
       list(act.other);
