@@ -22,6 +22,6 @@ if(ECACHE_PROGRAMS AND ECACHE_TESTS)
            COMMAND ecache-conform --rules topology,volumes,extras,preemption --cases 40 -- ${replay} --preempt)
   set_tests_properties(vectors_cache_on vectors_cache_off replay_conforms replay_preempts PROPERTIES LABELS props)
   add_dependencies(props_tests ecache ecache-conform)
-endif()
 
-ecache_test(kit_test LABEL props SOURCES kit/kit_test.cpp LIBRARIES ecache::kit)
+  ecache_test(kit_test LABEL props SOURCES kit/kit_test.cpp LIBRARIES ecache::kit)
+endif()

@@ -14,12 +14,12 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Check)
 endif()
 
 if(ECACHE_SANITIZE STREQUAL address)
-  set(optimised relacy_test)
+  set(optimised "")
 elseif(ECACHE_SANITIZE STREQUAL thread)
-  set(optimised ecache_engine ecache_model ecache_oracle ecache_rules relacy_test)
+  set(optimised ecache_engine ecache_model ecache_oracle ecache_rules threads_test)
 else()
   set(optimised ecache_engine ecache_generate ecache_lockstep ecache_model ecache_oracle ecache_rules
-    properties_test relacy_test sim_test trace_record)
+    properties_test relacy_test sim_test threads_test trace_record)
 endif()
 
 # Appends to `targets` all that is compiled in a folder and below it.
@@ -61,9 +61,7 @@ foreach(target IN LISTS targets)
     set(level O1)
   endif()
   target_compile_options(${target} PRIVATE -${level})
-
-  get_target_property(options ${target} COMPILE_OPTIONS)
-  if(precompiles AND NOT "-fno-sanitize=all" IN_LIST options)
+  if(precompiles)
     target_precompile_headers(${target} REUSE_FROM precompiled_${level})
   endif()
 endforeach()

@@ -3,6 +3,15 @@ if(ECACHE_TESTS)
   find_package(GTest REQUIRED)
 endif()
 
+# Make runs one job at a time unless it is told otherwise. So for the core alone, `all` starts a second, parallel build.
+if(NOT ECACHE_PROGRAMS AND PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Unix Makefiles")
+  include(ProcessorCount)
+  ProcessorCount(cores)
+  add_custom_target(every_test)
+  add_custom_target(in_parallel ALL
+    COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target every_test --parallel ${cores})
+endif()
+
 # A GoogleTest program, run by CTest as one test with this label.
 function(ecache_test name)
   if(NOT ECACHE_TESTS)
@@ -18,4 +27,8 @@ function(ecache_test name)
     add_custom_target(${TEST_LABEL}_tests)
   endif()
   add_dependencies(${TEST_LABEL}_tests ${name})
+  if(TARGET every_test)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(every_test ${name})
+  endif()
 endfunction()

@@ -3,11 +3,13 @@ ecache_test(core_test LABEL props SOURCES library_test.cpp mistakes_test.cpp fai
 ecache_test(kernels_test LABEL props SOURCES kernels_test.cpp containers_test.cpp LIBRARIES ecache::core rapidcheck_gtest)
 if(ECACHE_SANITIZE)
   target_compile_definitions(core_test PRIVATE ECACHE_SANITIZED)
-  message(STATUS "ecache: leaving out the test of failed allocations, since a sanitizer has its own operator new")
+  message(STATUS "ecache: leaving out the test of failed allocations: a sanitizer has its own operator new")
+  # A case takes many times as long here.
+  set_tests_properties(core_test PROPERTIES ENVIRONMENT RC_PARAMS=max_success=20)
 endif()
 
 if(NOT ECACHE_PROGRAMS)
-  message(STATUS "ecache: leaving out the tests of the budget and of the compiler's errors, which need ECACHE_PROGRAMS")
+  message(STATUS "ecache: leaving out the tests of the budget, the compiler's errors and the kit: they need ECACHE_PROGRAMS")
   return()
 endif()
 
