@@ -1,4 +1,4 @@
-add_library(ecache_generate STATIC cluster.cpp configuration.cpp pods.cpp preemption.cpp world.cpp)
+add_library(ecache_generate STATIC cluster.cpp configuration.cpp pods.cpp preemption.cpp small.cpp world.cpp)
 target_include_directories(ecache_generate PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ecache_generate PUBLIC nlohmann_json::nlohmann_json rapidcheck)
 
