@@ -1,5 +1,9 @@
-add_executable(ecache-conform judge.cpp main.cpp port.cpp shrink.cpp)
-target_link_libraries(ecache-conform PRIVATE ecache_generate ecache_model CLI11::CLI11 fmt::fmt)
+add_library(ecache_stories STATIC stories/events.cpp stories/stories.cpp stories/weave.cpp)
+target_link_libraries(ecache_stories PUBLIC ecache_generate PRIVATE fmt::fmt)
+
+add_executable(ecache-conform
+  against.cpp answers.cpp blame.cpp counts.cpp judge.cpp main.cpp options.cpp placements.cpp port.cpp report.cpp shrink.cpp)
+target_link_libraries(ecache-conform PRIVATE ecache_stories ecache_model CLI11::CLI11 fmt::fmt)
 
 if(NOT ECACHE_TESTS)
   return()

@@ -3,126 +3,115 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "proptests/conform/against.hpp"
 #include "proptests/model/replay.hpp"
 
 namespace ecache::conform {
 namespace {
 
-using nlohmann::json;
-
-// Nothing unless it has a node, and the names of its victims in order.
-std::optional<model::Preemption> read_preemption(json given) {
-  if (!given.is_object() || !given["node"].is_string() || !given["victims"].is_array()) return std::nullopt;
-  model::Preemption preemption{given["node"], {}};
-  for (const json& victim : given["victims"]) {
-    if (victim.is_string()) preemption.victims.insert(victim.get<std::string>());
+// A naive program takes time for each node, so the limit is for every 20 of them.
+Port allowing_for_size(Port port, const Story& story) {
+  std::set<std::string> nodes;
+  for (const Event& each : story) {
+    if (each.key().starts_with("Node/")) nodes.insert(each.key());
   }
-  if (json(preemption.victims) != given["victims"]) return std::nullopt;
-  return preemption;
+  port.timeout *= 1 + nodes.size() / 20;
+  return port;
 }
 
-model::Verdict read_answer(const std::string& line, const std::string& pod, const Judge& judge) {
-  const auto garbage = [&] {
-    return Misbehaved(fmt::format("printed this in place of the answer for {}: {:.200}", pod, line));
-  };
-  json answer = json::parse(line, nullptr, false);
-  if (!answer.is_object() || answer["pod"] != pod || !answer["scores"].is_object()) throw garbage();
-  model::Verdict verdict;
-  for (const auto& [node, score] : answer["scores"].items()) {
-    const bool whole = score.is_number() && score == score.get<std::int64_t>();
-    if (!whole && !judge.fit_only) throw garbage();
-    verdict.scores[node] = whole ? score.get<std::int64_t>() : 0;
+// A program's output, taken one answer at a time.
+class Output {
+ public:
+  explicit Output(const std::string& text) : lines_(text) {}
+
+  // `read` takes the line as JSON, and gives an optional.
+  auto next(const std::string& subject, const auto& read) {
+    if (!std::getline(lines_, line_)) throw Misbehaved("printed no answer for " + subject);
+    auto answer = read(json::parse(line_, nullptr, false));
+    if (!answer) throw Misbehaved(fmt::format("printed this in place of the answer for {}: {:.200}", subject, line_));
+    return *std::move(answer);
   }
-  if (answer["message"].is_string()) {
-    verdict.message = answer["message"].get<std::string>();
-  } else if (!answer["message"].is_null()) {
-    throw garbage();
+
+  void expect_end() {
+    if (!std::getline(lines_, line_)) return;
+    throw Misbehaved(fmt::format("printed a line that answers nothing: {:.200}", line_));
   }
-  if (!judge.preempts || answer["preempts"].is_null()) return verdict;
-  verdict.preempts = read_preemption(answer["preempts"]);
-  if (!verdict.preempts) throw garbage();
-  return verdict;
+
+ private:
+  std::istringstream lines_;
+  std::string line_;
+};
+
+std::optional<Mistake> check_question(const Judge& judge, const model::Model& model, const std::string& pod,
+                                      Output& output) {
+  const model::Verdict actual = output.next(pod, [&](json answer) {
+    const bool named = answer.is_object() && answer["pod"] == pod;
+    return named ? read_verdict(std::move(answer), judge.freedom.fit_only, judge.preempts) : std::nullopt;
+  });
+  const model::Explanation right = model.explain(pod);
+  if (judge.freedom.fit_only ? same_nodes(right.verdict, actual) : right.verdict == actual) return std::nullopt;
+  return Mistake{.expected = answer_line(pod, right.verdict), .actual = answer_line(pod, actual), .explanation = right};
 }
 
-bool same_nodes(const model::Verdict& one, const model::Verdict& other) {
-  return std::ranges::equal(one.scores, other.scores, [](const auto& a, const auto& b) { return a.first == b.first; });
+std::optional<Mistake> check_schedule(const Judge& judge, model::Model& model, Output& output) {
+  const std::vector<model::Binding> placed = output.next("SCHEDULE", read_placements);
+  model::Model before = model;
+  const std::optional<Breach> breach = follow_placements(model, placed, judge.freedom);
+  if (!breach) return std::nullopt;
+  return Mistake{.expected = answer_line(before.schedule()), .actual = answer_line(placed), .breach = breach};
 }
 
-// For a wrong `preempts` in an answer that is otherwise right.
-std::set<std::string_view> involved_in_preempting(const Mistake& mistake) {
-  if (mistake.expected.waits) return {"PREEMPT-WAIT"};
-  const auto& right = mistake.expected.verdict.preempts;
-  const auto& given = mistake.actual.preempts;
-  if (!right || !given) return {"PREEMPT-RESOLVABLE", "PREEMPT-VICTIMS", "PREEMPT-WAIT"};
-  if (right->node == given->node) return {"PREEMPT-BUDGETS", "PREEMPT-VICTIMS"};
-  return {"PREEMPT-BUDGETS", "PREEMPT-NODE", "PREEMPT-RESOLVABLE", "PREEMPT-VICTIMS"};
+std::optional<Mistake> check_with_model(Judge& judge, const Story& story) {
+  Output output(judge.run(story));
+  model::Model model(judge.preempts);
+  judge.counts.clear();
+  for (std::size_t i = 0; i < story.size(); ++i) {
+    std::optional<Mistake> mistake;
+    if (story[i].type == "COUNT") {
+      judge.counts.push_back(output.next("COUNT", read_counts));
+    } else if (story[i].type == "SCHEDULE") {
+      mistake = check_schedule(judge, model, output);
+    } else if (const auto pod = play(model, story[i])) {
+      mistake = check_question(judge, model, *pod, output);
+    } else {
+      continue;
+    }
+    if (mistake) {
+      mistake->event = i;
+      return mistake;
+    }
+    ++judge.answers;
+  }
+  output.expect_end();
+  return std::nullopt;
+}
+
+std::optional<Mistake> check_with_reference(Judge& judge, const Story& story) {
+  const Comparison compared =
+      compare_programs(allowing_for_size(judge.port, story), allowing_for_size(*judge.reference, story), text(story));
+  judge.answers += compared.equal_lines;
+  if (!compared.differs) return std::nullopt;
+  // Each answer is one line, so the lines that agree tell which event it was.
+  std::size_t answered = 0;
+  for (std::size_t i = 0; i < story.size(); ++i) {
+    if (is_answered(story[i])) ++answered;
+    if (answered > compared.equal_lines) return Mistake{i, compared.expected, compared.actual};
+  }
+  return Mistake{story.size() - 1, compared.expected, compared.actual};
 }
 
 }  // namespace
 
-std::string text(const generate::Story& story) {
-  std::string lines;
-  for (const generate::Event& event : story) lines += event.line() + "\n";
-  return lines;
+std::optional<Mistake> Judge::check(const Story& story) {
+  return reference ? check_with_reference(*this, story) : check_with_model(*this, story);
 }
 
-std::optional<Mistake> Judge::check(const generate::Story& story) {
-  std::istringstream output(port.run(text(story)));
-  std::string line;
-  model::Model model(preempts);
-  for (std::size_t i = 0; i < story.size(); ++i) {
-    const auto pod = replay(model, story[i].type, model::decode(*story[i].object));
-    if (!pod) continue;
-    if (!std::getline(output, line)) throw Misbehaved("printed no answer for " + *pod);
-    Mistake mistake = {i, *pod, model.explain(*pod), read_answer(line, *pod, *this)};
-    const model::Verdict& expected = mistake.expected.verdict;
-    if (fit_only ? !same_nodes(expected, mistake.actual) : expected != mistake.actual) return mistake;
-    ++answers;
-  }
-  if (std::getline(output, line)) throw Misbehaved(fmt::format("printed a line that answers nothing: {:.200}", line));
-  return std::nullopt;
-}
+std::string Judge::run(const Story& story) const { return allowing_for_size(port, story).run(text(story)); }
 
-std::set<std::string_view> involved(const generate::Story& story, const Mistake& mistake) {
-  const model::Explanation& right = mistake.expected;
-  const bool fit_is_right = same_nodes(right.verdict, mistake.actual);
-  const auto is_wrong = [&](const std::string& node) {
-    const auto given = mistake.actual.scores.find(node);
-    if (given == mistake.actual.scores.end()) return right.parts.contains(node) || mistake.actual.scores.empty();
-    return !right.parts.contains(node) || (fit_is_right && given->second != right.verdict.scores.at(node));
-  };
-  std::set<std::string_view> ids;
-  if (!right.held_by.empty()) return {right.held_by};
-  if (fit_is_right && right.verdict.message != mistake.actual.message) ids.insert("RULE-MESSAGE");
-  if (right.verdict.scores == mistake.actual.scores && ids.empty()) return involved_in_preempting(mistake);
-  if (right.verdict.scores.size() < right.parts.size()) ids.insert("NOMINATE-FIRST");
-
-  // A stale answer was right once, so ask about the pod after each event, and see what ever spoke about a wrong node.
-  const auto pod = std::get<model::Ref<model::Pod>>(model::decode(*story[mistake.event].object));
-  model::Model model;
-  for (const generate::Event& event : story) {
-    // The answer may also be another pod's.
-    const auto other = replay(model, event.type, model::decode(*event.object));
-    const bool borrowed = other && model.verdict(*other) == mistake.actual;
-    const model::Explanation then = borrowed ? model.explain(*other) : model.explain(*pod);
-    if (!then.held_by.empty() && then.verdict == mistake.actual) ids.insert(then.held_by);
-    for (const auto& [node, rule] : then.refused_by) {
-      if (is_wrong(node)) ids.insert(rule);
-    }
-    if (std::ranges::any_of(then.kept_for_nominees, is_wrong)) ids.insert("NOMINATE-ROOM");
-    for (const auto& [node, parts] : then.parts) {
-      for (std::size_t i = 0; i < parts.size(); ++i) {
-        // The others give 0 where they have nothing to say. This one gives 0 to its worst node.
-        const bool spoke = parts[i] != 0 || model::kScoreIds[i] == std::string_view("SCORE-TAINTS");
-        if (fit_is_right && is_wrong(node) && spoke) ids.insert(model::kScoreIds[i]);
-      }
-    }
-  }
-  if (ids.empty()) ids.insert("RULE-MESSAGE");  // It lists the filters, one of which has refused a node that fits.
-  return ids;
+bool same_nodes(const model::Verdict& one, const model::Verdict& other) {
+  return std::ranges::equal(one.scores, other.scores, [](const auto& a, const auto& b) { return a.first == b.first; });
 }
 
 }  // namespace ecache::conform

@@ -2,162 +2,103 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <cstring>
-#include <fstream>
 
-#include "proptests/conform/judge.hpp"
-#include "proptests/conform/shrink.hpp"
-#include "proptests/model/replay.hpp"
+#include "proptests/conform/against.hpp"
+#include "proptests/conform/counts.hpp"
+#include "proptests/conform/report.hpp"
 
 namespace ecache::conform {
 namespace {
 
-constexpr int kWrong = 1;
-constexpr int kBroken = 2;
-constexpr std::size_t kStoryLength = 200;
-constexpr std::chrono::seconds kShrinkTime(20);
+// With --queue, the seeds that leave this remainder also have their counts checked.
+constexpr std::uint64_t kCountEvery = 29;
+constexpr std::uint64_t kCountRemainder = 3;
 
-struct Options {
-  std::vector<std::string> rules = {"local", "topology", "volumes", "extras"};
-  std::uint64_t seed = 1;
-  std::uint64_t cases = 150;
-  double timeout = 10;
-  bool fit_only = false;
-  std::string save;
-  std::vector<std::string> command;
-
-  [[nodiscard]] generate::Features features() const {
-    const auto has = [&](const char* name) { return std::ranges::count(rules, name) > 0; };
-    return {has("topology"), has("volumes"), has("extras"), has("csi"), has("preemption")};
+class StoryRun {
+ public:
+  explicit StoryRun(const Options& options)
+      : options_(options),
+        rules_(options.rules()),
+        judge_{options.port(), options.reference(), {options.fit_only, options.any_order}, rules_.preemption} {
+    if (options.queue && rules_.preemption) throw std::runtime_error("--queue does not go with the feature preemption");
   }
-};
 
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_./=,:", c) != nullptr; };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + "'";
-}
-
-void print_replay(const Options& options, const char* self, std::uint64_t seed, const generate::Story& story) {
-  std::string command;
-  for (const std::string& word : options.command) command += " " + shell_word(word);
-  fmt::print("Replay:   {} --rules {} --seed {} --cases 1 --timeout {}{} --{}\n", shell_word(self),
-             fmt::join(options.rules, ","), seed, options.timeout, options.fit_only ? " --fit-only" : "", command);
-  if (options.save.empty()) return;
-  if (!(std::ofstream(options.save) << text(story) << std::flush)) {
-    throw std::runtime_error("cannot write " + options.save);
-  }
-  fmt::print("Or:      {} < {}\n", command, shell_word(options.save));
-}
-
-// Within a time limit, and without the hundreds of runs' standard error.
-void shrink_quietly(Judge judge, generate::Story& story, const auto& fails) {
-  const auto deadline = std::chrono::steady_clock::now() + kShrinkTime;
-  judge.port.quiet = true;
-  story = shrink(story, [&](const generate::Story& shorter) {
-    try {
-      return std::chrono::steady_clock::now() < deadline && fails(judge, shorter);
-    } catch (const Misbehaved&) {
-      return false;  // Another fault than the one in hand.
+  int run() {
+    for (std::uint64_t seed = options_.seed; seed - options_.seed < options_.cases; ++seed) {
+      int status = check(seed, options_.queue ? queue_story(rules_, seed) : plain_story(rules_, seed));
+      // A judge without a cache has nothing to say about counts.
+      const bool counting = options_.queue && !judge_.reference && seed % kCountEvery == kCountRemainder;
+      if (status == 0 && counting) status = check_work(seed);
+      if (status != 0) return status;
     }
-  });
-}
-
-void shrink_crash(const Judge& judge, generate::Story& story, std::string_view how) {
-  shrink_quietly(judge, story, [&](const Judge& quiet, const generate::Story& shorter) {
-    try {
-      std::ignore = quiet.port.run(text(shorter));
-      return false;
-    } catch (const Crashed& crash) {
-      return crash.what() == how;
+    if (judge_.reference && judge_.answers == 0)
+      throw std::runtime_error("neither program printed anything to compare");
+    fmt::print("Passed: {} answers in {} stories ({}).", judge_.answers, options_.cases,
+               fmt::join(options_.features, ", "));
+    for (const char* count : {kEvaluations, kAttempts}) {
+      if (options_.queue && !counted_.contains(count)) fmt::print(" The count of {} was not checked.", count);
     }
-  });
-}
-
-// Keeps to stories whose pod is refused as a whole for the same cause, or not at all. Otherwise every failure of a
-// port that does not yet know an empty cluster would shrink to that.
-void shrink_mistake(const Judge& judge, generate::Story& story, Mistake& mistake) {
-  story.resize(mistake.event + 1);
-  shrink_quietly(judge, story, [&](Judge& quiet, const generate::Story& shorter) {
-    const auto found = quiet.check(shorter);
-    if (!found || found->expected.held_by != mistake.expected.held_by) return false;
-    mistake = *found;
-    return true;
-  });
-  story.resize(mistake.event + 1);
-}
-
-void print_mistake(const generate::Story& story, const Mistake& mistake) {
-  fmt::print("Wrong answer to the last of {} events:\n\n{}\n", story.size(), text(story));
-  fmt::print("Expected: {}\n", answer_line(mistake.pod, mistake.expected.verdict));
-  fmt::print("Actual:   {}\n", answer_line(mistake.pod, mistake.actual));
-  for (const auto& [node, rule] : mistake.expected.refused_by) fmt::print("  {}: refused by {}\n", node, rule);
-  for (const auto& [node, parts] : mistake.expected.parts) {
-    fmt::print("  {}:", node);
-    for (std::size_t i = 0; i < parts.size(); ++i) fmt::print(" {} {}", model::kScoreIds[i], parts[i]);
     fmt::print("\n");
+    return 0;
   }
-  fmt::print("Spec:     {}\n", fmt::join(involved(story, mistake), ", "));
-}
 
-int run(const Options& options, const char* self) {
-  Judge judge = {{options.command, std::chrono::duration<double>(options.timeout)},
-                 options.fit_only,
-                 options.features().preemption};
-  for (std::uint64_t seed = options.seed; seed - options.seed < options.cases; ++seed) {
-    generate::Story story = generate::story(options.features(), seed, kStoryLength);
+ private:
+  int check(std::uint64_t seed, const Story& story) {
     try {
-      auto mistake = judge.check(story);
-      if (!mistake) continue;
-      shrink_mistake(judge, story, *mistake);
-      print_mistake(story, *mistake);
-      print_replay(options, self, seed, story);
+      const auto mistake = judge_.check(story);
+      if (!mistake) return 0;
+      report_mistake(options_, judge_, seed, story, *mistake);
       return kWrong;
-    } catch (const Crashed& crash) {
-      shrink_crash(judge, story, crash.what());
-      fmt::print("The program {}, given these {} events:\n\n{}\n", crash.what(), story.size(), text(story));
-      print_replay(options, self, seed, story);
-      return kBroken;
     } catch (const Misbehaved& fault) {
-      fmt::print("The program {}\n", fault.what());
-      print_replay(options, self, seed, story);
+      report_fault(options_, judge_, seed, story, fault);
       return kBroken;
     }
   }
-  fmt::print("Passed: {} answers in {} stories ({}).\n", judge.answers, options.cases, fmt::join(options.rules, ", "));
-  return 0;
-}
+
+  int check_work(std::uint64_t seed) {
+    const Story story = count_story(plain_story(rules_, seed));
+    if (story.empty()) return 0;
+    if (const int status = check(seed, story); status != 0) return status;
+    for (const auto& [count, total] : judge_.counts.back()) counted_.insert(count);
+    const std::optional<Breach> breach = check_counts(judge_.counts);
+    if (!breach) return 0;
+    const Event& replica = *std::ranges::find_if(story, is_question);
+    fmt::print("The answers are right, but the counts are not. {}.\nThe first replica:\n\n{}\n\nSpec:     {}\n",
+               breach->what, replica.line(), breach->id);
+    print_replay(options_, story_source(options_, seed), text(story));
+    return kWrong;
+  }
+
+  const Options& options_;
+  Rules rules_;
+  Judge judge_;
+  std::set<std::string> counted_;
+};
 
 int parse_and_run(int argc, char** argv) {
   Options options;
   CLI::App app("ecache-conform [OPTIONS] -- COMMAND... checks a program that speaks the replay protocol.");
   app.footer("Exit status: 0 for a pass, 1 for a wrong answer, 2 for a hang, a crash, other output or bad usage.");
-  app.add_option("--rules", options.rules,
-                 "The features that stories use; every story uses local (default: local,topology,volumes,extras)")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"local", "topology", "volumes", "extras", "csi", "preemption"}));
-  app.add_option("--seed", options.seed, "The first story's seed")->capture_default_str();
-  app.add_option("--cases", options.cases, "How many stories")->capture_default_str()->check(CLI::Range(1, 1000000000));
-  app.add_option("--timeout", options.timeout, "Seconds for one story")
-      ->capture_default_str()
-      ->check(CLI::Range(0.001, 86400.0));
+  add_story_options(app, options);
   app.add_flag("--fit-only", options.fit_only, "Check which nodes fit, and ignore scores and wording");
-  app.add_option("--save", options.save, "Write the failing story to this file");
-  // The command is kept from CLI11, which would split an argument that looks like "[a,b]".
-  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-  options.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
-  app.allow_extras(options.command.empty());  // Then the complaint is about the missing dashes.
-  try {
-    app.parse(static_cast<int>(dashes - argv), argv);
-    if (options.command.empty()) throw CLI::RequiredError("-- COMMAND");
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBroken;
+  app.add_flag("--queue", options.queue, "Also check the queue, the commit and the counts of work");
+  app.add_flag("--any-order", options.any_order, "Let SCHEDULE take the pods in any order, as several workers do")
+      ->needs("--queue");
+  app.add_option("--against", options.against, "A shell command that judges in place of the model")
+      ->type_name("COMMAND")
+      ->check([](const std::string& command) { return command.empty() ? "is empty" : ""; })
+      ->excludes("--fit-only", "--any-order");
+  app.add_option("--events", options.events, "Files of your own events, one to a line, in place of the stories")
+      ->type_name("FILE")
+      ->needs("--against")
+      ->excludes("--rules", "--seed", "--cases", "--queue");
+  if (const auto status = parse(app, argc, argv, options)) return *status;
+
+  if (options.events.empty()) return StoryRun(options).run();
+  for (const std::string& file : options.events) {
+    if (!check_own_events(options, file)) return kWrong;
   }
-  return run(options, argv[0]);
+  return 0;
 }
 
 }  // namespace
@@ -167,7 +108,7 @@ int main(int argc, char** argv) {
   try {
     return ecache::conform::parse_and_run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ecache-conform: %s\n", error.what());
+    std::fprintf(stderr, "ecache-conform: %s\n", ecache::conform::printable(error.what()).c_str());
     return ecache::conform::kBroken;
   }
 }

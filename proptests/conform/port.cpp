@@ -18,7 +18,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMostOutput = 16 << 20;
+constexpr std::size_t kMostOutput = 16 << 20;  // And a hundred bytes for each of the input.
 
 template <class Result>
 Result checked(Result result) {
@@ -104,7 +104,9 @@ bool read_some(const Descriptor& source, std::string& output) {
 
 std::string Port::run(const std::string& input) const {
   const Descriptor story(memfd_create("story", MFD_CLOEXEC));
-  checked(pwrite(story.get(), input.data(), input.size(), 0));
+  for (std::size_t done = 0; done < input.size();) {
+    done += checked(pwrite(story.get(), input.data() + done, input.size() - done, static_cast<off_t>(done)));
+  }
   std::array<int, 2> ends = {};
   checked(pipe2(ends.data(), O_CLOEXEC));
   const Descriptor source(ends[0]);
@@ -116,8 +118,8 @@ std::string Port::run(const std::string& input) const {
   while (true) {
     const bool ended = child.ended();  // Asked first, or its last words could be missed.
     if (!read_some(source, output) && ended) return output;
-    if (output.size() > kMostOutput) throw Misbehaved("printed without end");
-    if (Clock::now() > deadline) throw Misbehaved(fmt::format("did not finish within {} s", timeout.count()));
+    if (output.size() > kMostOutput + 100 * input.size()) throw Misbehaved("printed without end");
+    if (Clock::now() > deadline) throw Misbehaved(fmt::format("did not finish within {:.4g} s", timeout.count()));
   }
 }
 

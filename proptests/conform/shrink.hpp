@@ -1,4 +1,4 @@
-// Makes a failing story short: first by dropping events, then by dropping fields.
+// Makes a failing story short: first by dropping events, then by dropping fields. It gives up after 20 seconds.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,13 @@
 
 namespace ecache::conform {
 
-// `fails` is asked only about valid stories. The result is the last one for which it held.
-generate::Story shrink(generate::Story story, const std::function<bool(const generate::Story&)>& fails);
+// `fails` is asked only about valid stories, which for the `small` profile can spare fewer fields. The result is the
+// last one for which it held.
+generate::Story shrink(generate::Story story, const std::function<bool(const generate::Story&)>& fails,
+                       bool small = false);
+
+// For events in a format that we do not know. Only whole lines are dropped.
+std::vector<std::string> shrink_lines(std::vector<std::string> lines,
+                                      const std::function<bool(const std::vector<std::string>&)>& fails);
 
 }  // namespace ecache::conform

@@ -24,12 +24,13 @@ struct Features {
 };
 
 struct Event {
-  std::string type;  // ADDED, MODIFIED or DELETED.
+  std::string type;  // ADDED, MODIFIED or DELETED. Or one of the queue's commands, whose arguments are the object.
   std::shared_ptr<const nlohmann::json> object;
   bool replaces = false;  // A MODIFIED with a new uid, as after a watch that missed a deletion.
 
-  // "Kind/namespace/name". Events with different keys are valid in any order, so keys can share out a story among
-  // writer threads.
+  [[nodiscard]] bool is_command() const { return type == "SCHEDULE" || type == "FORGET" || type == "COUNT"; }
+  // "Kind/namespace/name", or a command's type. Events with different keys are valid in any order, so keys can share
+  // out a story among writer threads.
   [[nodiscard]] std::string key() const;
   // One line of JSON, without its line end.
   [[nodiscard]] std::string line() const;

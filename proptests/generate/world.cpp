@@ -380,9 +380,13 @@ class Author {
   Dice dice_;
 };
 
-std::string Event::key() const { return key_of(*object); }
+std::string Event::key() const { return is_command() ? type : key_of(*object); }
 
-std::string Event::line() const { return R"({"type":")" + type + R"(","object":)" + object->dump() + "}"; }
+std::string Event::line() const {
+  const std::string start = R"({"type":")" + type + '"';
+  if (!is_command()) return start + R"(,"object":)" + object->dump() + "}";
+  return object->empty() ? start + "}" : start + "," + object->dump().substr(1);
+}
 
 std::ostream& operator<<(std::ostream& out, const Event& event) { return out << event.line() << '\n'; }
 
@@ -432,6 +436,10 @@ Story repair(const Story& subsequence) {
   Story events;
   std::map<std::string, std::shared_ptr<const json>> live;
   for (const Event& each : subsequence) {
+    if (each.is_command()) {
+      events.push_back(each);
+      continue;
+    }
     auto& old = live[each.key()];
     const bool same = old && (*old)["metadata"]["uid"] == (*each.object)["metadata"]["uid"];
     if (old && (each.type == "DELETED" || !(same || each.replaces))) events.push_back({"DELETED", std::move(old)});

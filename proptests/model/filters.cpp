@@ -38,17 +38,23 @@ bool is_left_out(const Filter& filter, const Question& real) {
   return optional && std::ranges::all_of(real.hosts, [&](const Host& host) { return filter.run(real, host).empty(); });
 }
 
-// One run of the filters, in a copy of the cluster where the node has just these pods.
-std::optional<Refusal> run_filters(const Question& real, const Node& node, const Pods& pods) {
-  Question what_if = real;
-  Host& host = *std::ranges::find(what_if.hosts, &node, [](const Host& each) { return &each.node; });
-  host.pods = pods;
+std::optional<Refusal> run_filters(const Question& real, const Question& what_if, const Host& host) {
   for (const Filter& filter : kFilters) {
     if (!real.runs(filter.plugin, filter.point)) continue;
     const Reasons reasons = filter.run(what_if, host);
     if (!reasons.empty() && !is_left_out(filter, real)) return Refusal{filter.id, reasons};
   }
   return std::nullopt;
+}
+
+// One run of the filters, in the cluster as it would be if the node had just these pods.
+std::optional<Refusal> run_filters(const Question& real, const Node& node, const Pods& pods) {
+  const auto place = std::ranges::find(real.hosts, &node, [](const Host& each) { return &each.node; });
+  if (place->pods == pods) return run_filters(real, real, *place);
+  Question what_if = real;
+  Host& host = what_if.hosts[place - real.hosts.begin()];
+  host.pods = pods;
+  return run_filters(real, what_if, host);
 }
 
 }  // namespace

@@ -7,6 +7,11 @@
 
 namespace ecache::model {
 
+std::string best_node(const Verdict& verdict) {
+  const auto best = std::ranges::max_element(verdict.scores, {}, [](const auto& entry) { return entry.second; });
+  return best == verdict.scores.end() ? "" : best->first;
+}
+
 template <class T>
 void Model::store(const Ref<T>& object, bool deleted) {
   auto& table = std::get<Table<T>>(cluster_.tables);
@@ -133,10 +138,9 @@ void Model::clear_nomination(const std::string& pod) {
 bool Model::schedule_one(std::vector<Binding>& bindings) {
   for (const std::string& pod : pending()) {
     const Explanation why = explain(pod);
-    const auto& [scores, message, preempts] = why.verdict;
-    const auto best = std::ranges::max_element(scores, {}, [](const auto& entry) { return entry.second; });
-    if (best != scores.end() && assume(pod, best->first)) {
-      bindings.push_back({pod, best->first});
+    const auto& preempts = why.verdict.preempts;
+    if (const std::string best = best_node(why.verdict); !best.empty() && assume(pod, best)) {
+      bindings.push_back({pod, best});
       return true;
     }
     if (preempts && evict(pod, *preempts)) {

@@ -22,6 +22,9 @@ struct Verdict {
   bool operator==(const Verdict&) const = default;
 };
 
+// The node with the highest score, and the first by name among equals. Empty if none is feasible.
+std::string best_node(const Verdict& verdict);
+
 inline constexpr std::array<std::string_view, 7> kScoreIds = {
     "SCORE-LEAST",         "SCORE-BALANCED",     "SCORE-IMAGES", "SCORE-TAINTS",
     "SCORE-NODE-AFFINITY", "SCORE-POD-AFFINITY", "SCORE-SPREAD"};

@@ -11,6 +11,17 @@ std::optional<std::string> replay(Model& model, std::string_view type, const Obj
   return (*pod)->id;
 }
 
+void forget(Model& model, const nlohmann::json& command) {
+  const std::string pod = command.at("pod");
+  if (model.is_assumed(pod) && command.at("uid") == model.cluster().pods.at(pod).pod->uid) model.forget(pod);
+}
+
+std::string answer_line(const std::vector<Binding>& placed) {
+  nlohmann::json answer = {{"placed", nlohmann::json::array()}};
+  for (const Binding& binding : placed) answer["placed"].push_back({{"pod", binding.pod}, {"node", binding.node}});
+  return answer.dump();
+}
+
 std::string answer_line(const std::string& pod, const Verdict& verdict) {
   nlohmann::json answer = {{"pod", pod}, {"scores", verdict.scores}};
   if (!verdict.message.empty()) answer["message"] = verdict.message;

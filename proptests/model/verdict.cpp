@@ -98,12 +98,9 @@ void add_preemption(const Question& question, Explanation& result) {
 
 Question::Question(const Cluster& whole, const Pod& asked)
     : cluster(whole), pod(asked), profile(profile_of(whole, asked)) {
-  for (const auto& [name, node] : cluster.all<Node>()) {
-    hosts.push_back({*node, {}});
-    for (const auto& [id, state] : cluster.pods) {
-      if (state.node() == name) hosts.back().pods.push_back(state.pod.get());
-    }
-  }
+  std::map<std::string_view, Pods> by_node;
+  for (const auto& [id, state] : cluster.pods) by_node[state.node()].push_back(state.pod.get());
+  for (const auto& [name, node] : cluster.all<Node>()) hosts.push_back({*node, by_node[name]});
 }
 
 Explanation Model::explain(const Pod& pod) const {

@@ -16,7 +16,7 @@ struct Arguments {
   std::string server, token_file, ca_file, scheduler = "ecache", lease_namespace = "kube-system";
   bool leader_elect = true;
   int workers = 1;
-  bool stats = false, preempt = false;
+  bool stats = false, preempt = false, queue = false;
 
   Options options() const { return {.cache = cache == "on", .preempt = preempt ? Preempt::kEvict : Preempt::kNever}; }
 };

@@ -35,6 +35,8 @@ int run(int argc, char** argv) {
   CLI::App* replaying =
       command("replay", "Follow watch events, and print a verdict for each pod added without a node", replay);
   replaying->add_option("FILE", arguments.files, "Watch events, or - for standard input")->required()->expected(1);
+  CLI::Option* queue =
+      replaying->add_flag("--queue", arguments.queue, "Keep the pending pods, and obey SCHEDULE, FORGET and COUNT");
 
   CLI::App* serving = command("serve", "Bind pods in a live cluster, as a second scheduler, until SIGTERM", serve);
   serving->add_option("--server", arguments.server, "The URL of the API server, or of kubectl proxy")->required();
@@ -59,6 +61,7 @@ int run(int argc, char** argv) {
     any->add_option("--config", arguments.config, "A KubeSchedulerConfiguration: weights, plugins, MostAllocated")
         ->type_name("FILE");
   }
+  queue->excludes("--preempt");
 
   try {
     app.parse(argc, argv);

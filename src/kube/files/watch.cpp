@@ -56,12 +56,14 @@ std::optional<Event> EventDecoder::decode(const Field& event) {
 
 std::optional<Event> EventDecoder::decode(std::string json) { return decode(Field(parse(std::move(json))->root())); }
 
-void read_events(const std::string& path, const std::function<void(const Event&)>& visit, EventDecoder decoder) {
+void read_events(const std::string& path, const std::function<void(const Event&)>& visit, EventDecoder decoder,
+                 const std::function<bool(const Field&)>& obey) {
   std::size_t number = 1;
   const std::function<void(const Field&)> take = [&](const Field& value) {
     if (value.is_list()) value.each(take);
     if (!value || value.is_list()) return;
-    if (const auto event = decoder.decode(value)) visit(*event);
+    const bool obeyed = obey && obey(value);
+    if (const auto event = obeyed ? std::nullopt : decoder.decode(value)) visit(*event);
     ++number;
   };
   try {

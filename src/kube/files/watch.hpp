@@ -38,8 +38,9 @@ class EventDecoder {
 };
 
 // Calls `visit` with each event of a file, or of "-". JSON events are passed on as their last line arrives, so the
-// other end of a pipe may wait for the answer. Throws InputError.
+// other end of a pipe may wait for the answer. `obey` sees each value first, and returns true if it was a command of
+// the caller's own and so no event. Throws InputError.
 void read_events(const std::string& path, const std::function<void(const Event&)>& visit,
-                 EventDecoder decoder = EventDecoder());
+                 EventDecoder decoder = EventDecoder(), const std::function<bool(const Field&)>& obey = {});
 
 }  // namespace ecache::kube
