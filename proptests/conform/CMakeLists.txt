@@ -1,4 +1,6 @@
-add_library(ecache_stories STATIC stories/events.cpp stories/stories.cpp stories/weave.cpp)
+add_library(ecache_stories STATIC
+  stories/api_server.cpp stories/cluster_forms.cpp stories/crowds.cpp stories/events.cpp stories/form.cpp stories/plot.cpp
+  stories/pod_forms.cpp stories/probe.cpp stories/stage.cpp stories/storage_forms.cpp stories/stories.cpp stories/weave.cpp)
 target_link_libraries(ecache_stories PUBLIC ecache_generate PRIVATE fmt::fmt)
 
 add_executable(ecache-conform

@@ -111,7 +111,21 @@ std::optional<Selector> label_selector(Field selector) {
   return equalities(selector["matchLabels"], expressions(selector["matchExpressions"]));
 }
 
-NodeTerm node_term(Field term) { return {expressions(term["matchExpressions"]), expressions(term["matchFields"])}; }
+bool is_label_value(const std::string& text) {
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  const auto is_allowed = [&](char c) { return is_alphanumeric(c) || c == '-' || c == '_' || c == '.'; };
+  return text.empty() || (text.size() <= 63 && is_alphanumeric(text.front()) && is_alphanumeric(text.back()) &&
+                          std::ranges::all_of(text, is_allowed));
+}
+
+bool has_label_values(const Requirement& requirement) {
+  return std::ranges::all_of(requirement.values, is_label_value);
+}
+
+NodeTerm node_term(Field term) {
+  const Selector labels = expressions(term["matchExpressions"]);
+  return {labels, expressions(term["matchFields"]), std::ranges::all_of(labels, has_label_values)};
+}
 
 std::optional<NodeTerms> node_terms(Field selector) {
   if (!selector.present()) return std::nullopt;
@@ -136,17 +150,21 @@ Amounts larger(Amounts most, const Amounts& other) {
 
 bool is_sidecar(Field container) { return container["restartPolicy"].text() == "Always"; }
 
-// What a container asks for or, during a resize, still holds.
-Amounts resized(Field container, Field status) {
-  Amounts wanted = quantities(container["resources"]["requests"]);
+// What a container or a pod asks for or, during a resize, still holds. `entry` is its own status.
+Amounts while_resizing(const Amounts& wanted, Field entry, Field status) {
+  if (!entry["resources"].present()) return wanted;
   const bool infeasible = std::ranges::any_of(status["conditions"].items(), [](Field condition) {
     return condition["type"].text() == "PodResizePending" && condition["reason"].text() == "Infeasible";
   });
+  const Amounts held = larger(quantities(entry["resources"]["requests"]), quantities(entry["allocatedResources"]));
+  return infeasible ? held : larger(held, wanted);
+}
+
+Amounts resized(Field container, Field status) {
+  Amounts wanted = quantities(container["resources"]["requests"]);
   for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
     for (const Field entry : status[list].items()) {
-      if (entry["name"].text() != container["name"].text() || !entry["resources"].present()) continue;
-      const Amounts held = larger(quantities(entry["resources"]["requests"]), quantities(entry["allocatedResources"]));
-      return infeasible ? held : larger(held, wanted);
+      if (entry["name"].text() == container["name"].text()) return while_resizing(wanted, entry, status);
     }
   }
   return wanted;
@@ -172,16 +190,19 @@ Amounts requests(Field pod, const Amounts& pod_level, const Amounts& stand_ins) 
   }
   Amounts total = larger(running, peak);
   for (const auto& [name, amount] : pod_level) total[name] = amount;
-  return in_units(plus(total, quantities(spec["overhead"])));
+  return plus(total, quantities(spec["overhead"]));
 }
 
 void read_demand(Field object, Pod& pod) {
   Amounts stand_ins = {{"cpu", thousandths("100m")}, {"memory", thousandths("200Mi")}};
   const Amounts pod_level = quantities(object["spec"]["resources"]["requests"]);
-  pod.takes = pod.asks = {requests(object, pod_level, {}), requests(object, {}, stand_ins)};
+  const auto whole = [&](const Amounts& padding) {
+    return in_units(while_resizing(requests(object, pod_level, padding), object["status"], object["status"]));
+  };
+  pod.takes = pod.asks = {whole({}), in_units(requests(object, {}, stand_ins))};
   if (pod_level.empty()) return;
   std::erase_if(stand_ins, [&](const auto& entry) { return pod.asks.real.contains(entry.first); });
-  pod.takes.padded = requests(object, pod_level, stand_ins);
+  pod.takes.padded = whole(stand_ins);
 }
 
 // The rest of a pod
@@ -218,8 +239,12 @@ void read_affinity(Field affinity, Pod& pod) {
   read_terms(affinity["podAntiAffinity"], -1, pod.anti_affinity);
 }
 
-Spread spread(Field item) {
-  return {.selector = label_selector(item["labelSelector"]),
+Spread spread(Field item, const Pod& pod) {
+  std::optional<Selector> selector = label_selector(item["labelSelector"]);
+  for (const std::string& key : item["matchLabelKeys"].names()) {
+    if (selector && pod.labels.contains(key)) selector->push_back({key, Op::kIn, {pod.labels.at(key)}});
+  }
+  return {.selector = selector,
           .topology_key = item["topologyKey"].text(),
           .max_skew = item["maxSkew"].number(),
           .min_domains = item["minDomains"].number(1),
@@ -228,9 +253,37 @@ Spread spread(Field item) {
           .honor_taints = item["nodeTaintsPolicy"].text() == "Honor"};
 }
 
+// The first field that needs a node with a declared feature. Empty if there is none.
+std::string declared_feature(Field spec) {
+  if (spec["hostUsers"].present() && !spec["hostUsers"].flag() && spec["hostNetwork"].flag()) {
+    return "hostUsers with hostNetwork";
+  }
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Field container : spec[list].items()) {
+      for (const Field rule : container["restartPolicyRules"].items()) {
+        if (rule["action"].text() == "RestartAllContainers") return "containers[].restartPolicyRules[].action";
+      }
+      for (const Field mount : container["volumeMounts"].items()) {
+        if (!mount["bindMountOptions"].items().empty()) return "containers[].volumeMounts[].bindMountOptions";
+      }
+    }
+  }
+  return "";
+}
+
 std::string unsupported(Field spec) {
   if (!spec["resourceClaims"].items().empty()) {
     return "spec.resourceClaims is not supported: dynamic resource allocation";
+  }
+  for (const Field toleration : spec["tolerations"].items()) {
+    const std::string op = toleration["operator"].text();
+    if (op == "Gt" || op == "Lt") return "spec.tolerations[].operator is not supported: Gt and Lt";
+  }
+  for (const char* gang : {"schedulingGroup", "workloadRef"}) {
+    if (spec[gang].present()) return "spec." + std::string(gang) + " is not supported: gang scheduling";
+  }
+  if (const std::string field = declared_feature(spec); !field.empty()) {
+    return "spec." + field + " is not supported: declared node features";
   }
   for (const Field volume : spec["volumes"].items()) {
     for (const char* disk : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "vsphereVolume",
@@ -280,7 +333,7 @@ void read(Field object, Pod& pod) {
   for (const Field item : spec["initContainers"].items()) read_container(item, is_sidecar(item), pod);
   for (const Field item : spec["containers"].items()) read_container(item, true, pod);
   for (const Field item : spec["schedulingGates"].items()) pod.gates.push_back(item["name"].text());
-  for (const Field item : spec["topologySpreadConstraints"].items()) pod.spreads.push_back(spread(item));
+  for (const Field item : spec["topologySpreadConstraints"].items()) pod.spreads.push_back(spread(item, pod));
   for (const Field item : spec["tolerations"].items()) {
     pod.tolerations.push_back({taint(item), item["operator"].text() == "Exists"});
   }

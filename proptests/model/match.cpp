@@ -42,7 +42,7 @@ bool matches(const std::optional<Selector>& selector, const Labels& labels) {
 }
 
 bool matches(const NodeTerm& term, const Node& node) {
-  return !(term.labels.empty() && term.fields.empty()) && matches(term.labels, node.labels) &&
+  return term.parses && !(term.labels.empty() && term.fields.empty()) && matches(term.labels, node.labels) &&
          std::ranges::all_of(term.fields, [&](const Requirement& each) { return holds(each, &node.name); });
 }
 

@@ -29,6 +29,7 @@ using Selector = std::vector<Requirement>;
 struct NodeTerm {
   Selector labels;
   Selector fields;
+  bool parses = true;  // Otherwise it matches nothing.
 };
 using NodeTerms = std::vector<NodeTerm>;
 

@@ -36,7 +36,7 @@ bool any_choice(const Cluster& cluster, Test test) {
 // kube-scheduler shows these terms the node's labels only, so matchFields always passes.
 bool allows(const NodeTerms& terms, const Node& node) {
   return std::ranges::any_of(terms, [&](const NodeTerm& term) {
-    return !(term.labels.empty() && term.fields.empty()) && matches(term.labels, node.labels);
+    return term.parses && !(term.labels.empty() && term.fields.empty()) && matches(term.labels, node.labels);
   });
 }
 

@@ -77,6 +77,27 @@ Story final_objects(const Story& story) {
   return objects;
 }
 
+std::set<std::string_view> rules_that_differ(const model::Explanation& one, const model::Explanation& other) {
+  std::set<std::string_view> ids;
+  if (!one.held_by.empty() || !other.held_by.empty()) {
+    ids = {one.held_by, other.held_by};
+    ids.erase("");
+    return ids;
+  }
+  for (const auto& [here, there] : {std::pair(&one, &other), std::pair(&other, &one)}) {
+    for (const auto& [node, rule] : here->refused_by) {
+      if (!there->refused_by.contains(node) || there->refused_by.at(node) != rule) ids.insert(rule);
+    }
+  }
+  if (!ids.empty()) return ids;
+  for (const auto& [node, parts] : one.parts) {
+    for (std::size_t i = 0; i < parts.size() && other.parts.contains(node); ++i) {
+      if (parts[i] != other.parts.at(node)[i]) ids.insert(model::kScoreIds[i]);
+    }
+  }
+  return ids;
+}
+
 std::vector<Difference> differences(const json& before, const json& after) {
   std::vector<Difference> found;
   compare("", before, after, found);

@@ -30,6 +30,9 @@ std::string text(const Story& story);
 // order of their arrival. The ones that the model would have assumed are bound.
 Story final_objects(const Story& story);
 
+// The IDs of the filters that give some node another refusal or, if there is none, of the scores that differ.
+std::set<std::string_view> rules_that_differ(const model::Explanation& one, const model::Explanation& other);
+
 struct Difference {
   std::string field;   // Such as spec.taints[0].key.
   json before, after;  // Null where the field is absent.
