@@ -5,13 +5,16 @@ add_executable(ecache-conform
   against.cpp answers.cpp blame.cpp counts.cpp judge.cpp main.cpp options.cpp placements.cpp port.cpp report.cpp shrink.cpp)
 target_link_libraries(ecache-conform PRIVATE ecache_stories ecache_model CLI11::CLI11 fmt::fmt)
 
+add_subdirectory(history)
+
 if(NOT ECACHE_TESTS)
   return()
 endif()
 add_executable(faulty_port faulty_port.cpp)
 target_link_libraries(faulty_port PRIVATE ecache_model)
 
-ecache_test(conform_test LABEL props SOURCES conform_test.cpp)
-add_dependencies(conform_test ecache-conform faulty_port)
+ecache_test(conform_test LABEL props SOURCES conform_test.cpp history/history_test.cpp)
+add_dependencies(conform_test ecache-conform engine_player faulty_port)
 target_compile_definitions(conform_test PRIVATE
-  ECACHE_CONFORM="$<TARGET_FILE:ecache-conform>" ECACHE_FAULTY_PORT="$<TARGET_FILE:faulty_port>")
+  ECACHE_CONFORM="$<TARGET_FILE:ecache-conform>" ECACHE_FAULTY_PORT="$<TARGET_FILE:faulty_port>"
+  ECACHE_ENGINE_PLAYER="$<TARGET_FILE:engine_player>")

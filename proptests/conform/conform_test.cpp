@@ -1,35 +1,14 @@
 // Runs ecache-conform as a porter would.
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <string>
 
+#include "proptests/conform/shell.hpp"
+
 namespace ecache::conform {
 namespace {
-
-struct Outcome {
-  int status = 0;
-  std::string output;
-
-  // The rest of the line that has `start` in it.
-  [[nodiscard]] std::string after(const std::string& start) const {
-    const std::size_t found = output.find(start);
-    if (found == std::string::npos) return "";
-    return output.substr(found + start.size(), output.find('\n', found) - found - start.size());
-  }
-};
-
-Outcome shell(const std::string& command) {
-  Outcome outcome;
-  FILE* pipe = popen((command + " 2>&1").c_str(), "r");
-  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) outcome.output += static_cast<char>(c);
-  outcome.status = WEXITSTATUS(pclose(pipe));
-  return outcome;
-}
-
-Outcome conform(const std::string& arguments) { return shell("'" ECACHE_CONFORM "' " + arguments); }
 
 std::string port(const std::string& fault) { return " -- '" ECACHE_FAULTY_PORT "' " + fault; }
 

@@ -5,6 +5,7 @@
 
 #include "proptests/conform/against.hpp"
 #include "proptests/conform/counts.hpp"
+#include "proptests/conform/history/command.hpp"
 #include "proptests/conform/report.hpp"
 
 namespace ecache::conform {
@@ -76,8 +77,11 @@ class StoryRun {
 };
 
 int parse_and_run(int argc, char** argv) {
+  if (argc > 1 && argv[1] == std::string_view("history")) return history_main(argc, argv);
   Options options;
-  CLI::App app("ecache-conform [OPTIONS] -- COMMAND... checks a program that speaks the replay protocol.");
+  CLI::App app(
+      "ecache-conform [OPTIONS] -- COMMAND... checks a program that speaks the replay protocol.\n"
+      "For concurrent runs, see ecache-conform history --help.");
   app.footer("Exit status: 0 for a pass, 1 for a wrong answer, 2 for a hang, a crash, other output or bad usage.");
   add_story_options(app, options);
   app.add_flag("--fit-only", options.fit_only, "Check which nodes fit, and ignore scores and wording");

@@ -35,15 +35,16 @@ void add_story_options(CLI::App& app, Options& options) {
   app.add_option("--save", options.save, "Write the failing story to this file");
 }
 
-std::optional<int> parse(CLI::App& app, int argc, char** argv, Options& options) {
+std::optional<int> parse(CLI::App& app, int argc, char** argv, Options& options, bool needs_command) {
   options.self = argv[0];
   // The command is kept from CLI11, which would split an argument that looks like "[a,b]".
   char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
   options.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
-  app.allow_extras(options.command.empty());  // Then the complaint is about the missing dashes.
+  const bool missing = needs_command && options.command.empty();
+  app.allow_extras(missing);  // Then the complaint is about the missing dashes.
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
-    if (options.command.empty()) throw CLI::RequiredError("-- COMMAND");
+    if (missing) throw CLI::RequiredError("-- COMMAND");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBroken;
   }

@@ -35,7 +35,7 @@ struct Options {
 // Adds --rules, --seed, --cases, --timeout and --save.
 void add_story_options(CLI::App& app, Options& options);
 // Parses what comes before `--`, and takes the rest as the command. Gives an exit status if there is no more to do.
-std::optional<int> parse(CLI::App& app, int argc, char** argv, Options& options);
+std::optional<int> parse(CLI::App& app, int argc, char** argv, Options& options, bool needs_command = true);
 
 std::string shell_word(const std::string& word);
 

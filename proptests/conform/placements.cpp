@@ -5,9 +5,7 @@
 #include <algorithm>
 
 namespace ecache::conform {
-namespace {
 
-// The pod that one worker would place next. Empty if none fits.
 std::string first_that_fits(const model::Model& model) {
   for (const std::string& pod : model.pending()) {
     if (!model.verdict(pod).scores.empty()) return pod;
@@ -26,8 +24,6 @@ std::optional<Breach> check_fit(const model::Model& model, const model::Binding&
   if (why.refused_by.contains(binding.node)) cause = fmt::format("{} refuses it", why.refused_by.at(binding.node));
   return Breach{"PROMISE-COMMIT", fmt::format("{} is placed on {}, but {}", binding.pod, binding.node, cause)};
 }
-
-}  // namespace
 
 std::optional<Breach> follow_placements(model::Model& model, const std::vector<model::Binding>& placed,
                                         Freedom freedom) {

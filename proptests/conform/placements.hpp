@@ -16,6 +16,11 @@ struct Breach {
   std::string what;
 };
 
+// The pod that one worker would place next. Empty if none fits.
+std::string first_that_fits(const model::Model& model);
+// That the pod is pending, and fits on the node.
+std::optional<Breach> check_fit(const model::Model& model, const model::Binding& binding);
+
 // Makes the placements in the model, up to the first that breaks a promise.
 std::optional<Breach> follow_placements(model::Model& model, const std::vector<model::Binding>& placed,
                                         Freedom freedom);
