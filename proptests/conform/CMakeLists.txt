@@ -1,5 +1,6 @@
+# Whoever links it also links a model: the true one, or the one in faults/.
 add_library(ecache_stories STATIC
-  stories/api_server.cpp stories/cluster_forms.cpp stories/crowds.cpp stories/events.cpp stories/form.cpp stories/plot.cpp
+  stories/api_server.cpp stories/cluster_forms.cpp stories/corners.cpp stories/crowds.cpp stories/events.cpp stories/form.cpp stories/plot.cpp
   stories/pod_forms.cpp stories/probe.cpp stories/stage.cpp stories/storage_forms.cpp stories/stories.cpp stories/weave.cpp)
 target_link_libraries(ecache_stories PUBLIC ecache_generate PRIVATE fmt::fmt)
 
@@ -12,8 +13,7 @@ add_subdirectory(history)
 if(NOT ECACHE_TESTS)
   return()
 endif()
-add_executable(faulty_port faulty_port.cpp)
-target_link_libraries(faulty_port PRIVATE ecache_model)
+add_subdirectory(faults)
 
 ecache_test(conform_test LABEL props SOURCES conform_test.cpp history/history_test.cpp)
 add_dependencies(conform_test ecache-conform engine_player faulty_port)

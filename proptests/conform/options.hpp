@@ -18,7 +18,7 @@ struct Options {
   std::string self;  // How the kit was called.
   std::vector<std::string> features = {"local", "topology", "volumes", "extras"};
   std::uint64_t seed = 1;
-  std::uint64_t cases = 150;
+  std::uint64_t cases = 500;
   double timeout = 10;
   std::string save;
   std::vector<std::string> command;

@@ -22,6 +22,8 @@ struct Requirement {
   std::string key;
   Op op = Op::kIn;
   Names values;
+
+  bool operator==(const Requirement&) const = default;
 };
 // All must hold, so an empty selector matches everything. An absent one matches nothing.
 using Selector = std::vector<Requirement>;
@@ -53,6 +55,8 @@ struct PodTerm {
   std::optional<Selector> namespace_selector;
   std::string topology_key;
   std::int64_t weight = 0;  // Of a preferred term; negative for anti-affinity.
+
+  bool operator==(const PodTerm&) const = default;
 };
 
 struct Spread {

@@ -100,6 +100,9 @@ void admit_pod(json& pod, bool merges_constraints) {
   json& spec = pod["spec"];
   admit_containers(spec);
   admit_pod_level(pod);
+  if (!spec.contains("resources")) {  // Only a pod with requests of its own reports them.
+    for (const char* field : {"resources", "allocatedResources"}) pod["status"].erase(field);
+  }
   admit_volumes(spec);
   const json labels = pod["metadata"].value("labels", json::object());
   if (spec.contains("affinity")) merge_label_keys(spec["affinity"], labels);
@@ -143,7 +146,8 @@ const std::multimap<std::string, std::string> kMutable = {
 
 // These may be set, and then stay.
 const std::set<std::string> kSetOnce = {"metadata.deletionTimestamp", "spec.volumeName", "spec.storageClassName",
-    "spec.volumeAttributesClassName", "spec.nodeAffinity.required.nodeSelectorTerms"};
+                                        "spec.volumeAttributesClassName",
+                                        "spec.nodeAffinity.required.nodeSelectorTerms"};
 
 bool has_all(const json& list, const json& items) {
   return std::ranges::all_of(items, [&](const json& item) { return std::ranges::count(list, item) > 0; });
@@ -173,8 +177,8 @@ void admit(json& object, bool merges_constraints) {
 
 bool may_update(const json& before, const json& after, bool may_resize) {
   const std::string kind = before["kind"];
-  return std::ranges::all_of(
-      differences(before, after), [&](const Difference& change) { return may_change(kind, change, may_resize); });
+  return std::ranges::all_of(differences(before, after),
+                             [&](const Difference& change) { return may_change(kind, change, may_resize); });
 }
 
 }  // namespace ecache::conform

@@ -10,23 +10,23 @@ json replica_of(Stage& stage, json pod) {
   return pod;
 }
 
+model::Verdict verdict_for(const Stage& stage, const json& pod) {
+  return stage.model().verdict(*std::get<model::Ref<model::Pod>>(model::decode(pod)));
+}
+
 // One that fits somewhere, if a few draws find one.
 json draw_shape(Stage& stage) {
   for (int left = 5;; --left) {
-    const json pod = *stage.propose_subject().object;
-    const model::Verdict verdict = stage.model().verdict(*std::get<model::Ref<model::Pod>>(model::decode(pod)));
-    if (left == 0 || !verdict.scores.empty()) return pod;
+    json pod = *stage.propose_subject().object;
+    if (left == 0 || !verdict_for(stage, pod).scores.empty()) return pod;
   }
 }
 
 void make_changes(Stage& stage, int count) {
-  for (; count > 0; --count) stage.apply(stage.propose());
-}
-
-// More pods on one node than a byte can count.
-void add_herd(Stage& stage) {
-  const json* leader = stage.find("Pod", "default", "pod-1");
-  for (int i = 0; leader != nullptr && i < 260; ++i) stage.story.push_back(event("ADDED", replica_of(stage, *leader)));
+  for (; count > 0; --count) {
+    stage.apply(stage.propose());
+    stage.publish();
+  }
 }
 
 json bystander(int number, int cpus) {
@@ -52,8 +52,8 @@ Story large_story(const Rules& rules, std::uint64_t seed) {
   Plot plot(rules, seed);
   plot.nodes = Dice(seed).pick({80, 80, 150, 300});
   plot.pods = plot.nodes / 3;
+  if (rules.topology && Dice(~seed).percent(40)) plot.topics.insert({Topic::kSpread, Topic::kSoftSpread});
   Stage stage(plot, seed);
-  if (plot.nodes < 100 && rules.topology) add_herd(stage);
   const std::array shapes = {draw_shape(stage), draw_shape(stage)};
   for (const int changes : {0, 1, 1, 4, 4, 30, 1, 300, 4}) {
     make_changes(stage, changes);

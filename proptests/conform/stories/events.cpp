@@ -84,12 +84,12 @@ std::set<std::string_view> rules_that_differ(const model::Explanation& one, cons
     ids.erase("");
     return ids;
   }
-  for (const auto& [here, there] : {std::pair(&one, &other), std::pair(&other, &one)}) {
-    for (const auto& [node, rule] : here->refused_by) {
-      if (!there->refused_by.contains(node) || there->refused_by.at(node) != rule) ids.insert(rule);
-    }
+  for (const auto& [node, rule] : one.refused_by) {
+    if (other.parts.contains(node)) ids.insert(rule);
   }
-  if (!ids.empty()) return ids;
+  for (const auto& [node, rule] : other.refused_by) {
+    if (one.parts.contains(node)) ids.insert(rule);
+  }
   for (const auto& [node, parts] : one.parts) {
     for (std::size_t i = 0; i < parts.size() && other.parts.contains(node); ++i) {
       if (parts[i] != other.parts.at(node)[i]) ids.insert(model::kScoreIds[i]);

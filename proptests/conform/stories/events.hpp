@@ -30,7 +30,7 @@ std::string text(const Story& story);
 // order of their arrival. The ones that the model would have assumed are bound.
 Story final_objects(const Story& story);
 
-// The IDs of the filters that give some node another refusal or, if there is none, of the scores that differ.
+// The IDs of the filters that refuse in one a node which fits in the other, and of the scores that differ.
 std::set<std::string_view> rules_that_differ(const model::Explanation& one, const model::Explanation& other);
 
 struct Difference {

@@ -7,8 +7,6 @@ namespace {
 
 using Kind = Form::Kind;
 
-constexpr int kAnotherItem = 35;  // Percent.
-
 std::vector<std::string> split(const std::string& choices) {
   std::vector<std::string> words(1);
   for (const char letter : choices) {
@@ -104,6 +102,11 @@ Form distinct(const std::string& in_fields, Form list) {
   return list;
 }
 
+Form eager(bool is_so, Form list) {
+  if (is_so) list.another = 80;
+  return list;
+}
+
 Form maybe(int share, Form form) {
   form.share = share;
   return form;
@@ -119,7 +122,7 @@ Draft draw(const Form& form, Dice& dice) {
   } else if (form.kind == Kind::kList) {
     do {
       draft.parts.push_back(draw(form.parts[0], dice));
-    } while (std::ssize(draft.parts) < form.longest && dice.percent(kAnotherItem));
+    } while (std::ssize(draft.parts) < form.longest && dice.percent(form.another));
   } else {
     for (const Form& field : form.parts) draft.parts.push_back(dice.percent(field.share) ? draw(field, dice) : Draft());
   }
@@ -180,6 +183,17 @@ Draft edited(const Spot& spot, Dice& dice) {
       break;
   }
   return draft;
+}
+
+int relative_odds(const Spot& spot, const Draft& next) {
+  const Form& form = *spot.form;
+  if (spot.edit == Edit::kToggle) {
+    const int without = 100 - form.share;
+    return next.present ? 100 * form.share / without : 100 * without / form.share;
+  }
+  if (form.kind == Kind::kEither) return 100 * form.parts[next.choice].share / form.parts[spot.draft->choice].share;
+  if (spot.edit == Edit::kShorten) return 100 - form.another;
+  return spot.edit == Edit::kLengthen || spot.edit == Edit::kRepeat ? form.another : 100;
 }
 
 }  // namespace ecache::conform

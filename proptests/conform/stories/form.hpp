@@ -22,6 +22,7 @@ struct Form {
   int share = 100;            // The percentage of drafts that have it. For an alternative, its weight.
   bool dull = false;          // The story is about something else, so it is seldom changed.
   int longest = 1;
+  int another = 35;                        // The percentage of lists that go on after each item.
   std::vector<std::string> distinct_in{};  // A list's items differ in these fields together, or for "" in any.
 };
 
@@ -34,6 +35,7 @@ Form fields(std::vector<Form> some);                            // A record with
 Form either(std::vector<Form> alternatives);
 Form list_of(const std::string& name, int longest, Form item);
 Form distinct(const std::string& in_fields, Form list);
+Form eager(bool is_so, Form list);  // It mostly has several items.
 Form maybe(int share, Form form);
 
 struct Draft {
@@ -58,5 +60,7 @@ struct Spot {
 void find_spots(const Form& form, Draft& draft, bool dull, std::vector<Spot>& spots);
 // What the draft at that spot becomes.
 Draft edited(const Spot& spot, Dice& dice);
+// How likely a draw is to give that, as a percentage of how likely it is to give what is there now.
+int relative_odds(const Spot& spot, const Draft& next);
 
 }  // namespace ecache::conform

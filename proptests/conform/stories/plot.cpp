@@ -7,36 +7,55 @@ namespace {
 
 using enum Topic;
 
-// Some fields matter only beside another, as tolerations do to spreading. So those topics come together.
-const std::vector<std::set<Topic>> kPlots = {
-    {kTaints},
-    {kAffinity},
-    {kBound},
-    {kScarcity, kRequests},
-    {kSpread},
-    {kUnbound},
-    {kSelectors},
-    {kRepelled, kNamespaces},
-    {kAttach},
-    {kPorts},
-    {kSoftSpread, kTaints, kSelectors},
-    {kInTree, kBound},
-    {kRequests, kResizes},
-    {kPreferredPods, kNamespaces},
-    {kCapacity, kUnbound},
-    {kImages},
-    {kAntiAffinity, kNamespaces},
-    {kExclusive, kBound},
-    {kDefaultSpread},
-    {kSpread, kTaints, kSelectors},
-    {kDriver, kInTree, kAttach},
-    {kPreferredNodes, kHolds},
-    {kAttracted, kNamespaces},
-    {kUnbound, kBound},
-    {kAffinity, kNamespaces},
-    {kSoftSpread},
-    {kEphemeral, kBound, kExclusive},
-    {kPreferredPods, kAttracted},
+struct Outline {
+  std::string_view rule;
+  int pods;
+  std::set<Topic> topics;
+};
+
+// Some fields matter only beside another, as tolerations do to spreading. So those topics come together. Rules with
+// many clauses have several outlines.
+const std::vector<Outline> kOutlines = {
+    {"RULE-TAINTS", 1, {kTaints}},
+    {"RULE-AFFINITY", 5, {kAffinity, kManyTerms}},
+    {"RULE-BINDING", 0, {kBound}},
+    {"RULE-RESOURCES", 4, {kScarcity, kRequests}},
+    {"RULE-SPREAD", 8, {kSpread}},
+    {"RULE-BINDING", 0, {kUnbound}},
+    {"RULE-SELECTOR", 0, {kSelectors}},
+    {"RULE-REPELLED", 3, {kRepelled, kNamespaces}},
+    {"RULE-ATTACH", 4, {kAttach}},
+    {"RULE-PORTS", 5, {kPorts}},
+    {"SCORE-SPREAD", 8, {kSoftSpread, kTaints}},
+    {"RULE-BINDING", 0, {kInTree, kBound}},
+    {"SCORE-LEAST", 3, {kRequests, kResizes}},
+    {"SCORE-POD-AFFINITY", 4, {kPreferredPods, kNamespaces}},
+    {"RULE-BINDING", 0, {kUnbound, kStaticVolumes}},
+    {"SCORE-IMAGES", 0, {kImages}},
+    {"RULE-SPREAD", 8, {kSpread, kTaints}},
+    {"RULE-BINDING", 0, {kCapacity, kUnbound}},
+    {"RULE-ANTI-AFFINITY", 4, {kAntiAffinity, kNamespaces}},
+    {"RULE-EXCLUSIVE", 2, {kExclusive}},
+    {"SCORE-SPREAD", 7, {kDefaultSpread}},
+    {"RULE-SPREAD", 8, {kSpread, kSelectors}},
+    {"RULE-DRIVER", 1, {kDriver, kInTree, kAttach}},
+    {"SCORE-NODE-AFFINITY", 0, {kPreferredNodes}},
+    {"SCORE-POD-AFFINITY", 4, {kAttracted, kNamespaces}},
+    {"RULE-BINDING", 0, {kUnbound, kStaticVolumes, kReservations}},
+    {"RULE-AFFINITY", 4, {kAffinity, kNamespaces}},
+    {"SCORE-TAINTS", 0, {kTaints}},
+    {"RULE-ZONE", 0, {kBound, kUnbound}},
+    {"RULE-BINDING", 2, {kEphemeral, kBound, kExclusive}},
+    {"SCORE-POD-AFFINITY", 5, {kAttracted}},
+    {"RULE-ATTACH", 3, {kAttach, kBound}},
+    {"SCORE-BALANCED", 3, {kScarcity, kResizes}},
+    {"SCORE-SPREAD", 7, {kDefaultSpread}},
+    {"RULE-MESSAGE", 0, {kHolds, kSelectors, kBound}},
+    {"RULE-SPREAD", 9, {kSpread, kManyTerms}},
+    {"RULE-BINDING", 0, {kUnbound, kStaticVolumes, kReservations}},
+    {"RULE-PORTS", 4, {kPorts, kScarcity}},
+    {"RULE-MESSAGE", 0, {kHolds, kTaints}},
+    {"SCORE-SPREAD", 8, {kSoftSpread, kSelectors}},
 };
 
 constexpr std::array<InTreePlugin, 5> kPlugins = {{
@@ -51,18 +70,21 @@ constexpr std::array<InTreePlugin, 5> kPlugins = {{
 
 Plot::Plot(const Rules& allowed, std::uint64_t seed) : Rules(allowed) {
   Dice dice(seed);
-  std::vector<std::set<Topic>> plots;
-  for (std::set<Topic> plot : kPlots) {
-    // These two need `extras`, and the rest of their plots can do without them.
-    if (!extras) std::erase_if(plot, [](Topic topic) { return topic == kResizes || topic == kHolds; });
-    if (std::ranges::all_of(plot, [&](Topic topic) { return allows(topic); })) plots.push_back(plot);
+  std::vector<Outline> outlines;
+  for (Outline outline : kOutlines) {
+    if (!extras) outline.topics.erase(kResizes);  // The rest of its outlines can do without it.
+    if (std::ranges::all_of(outline.topics, [&](Topic topic) { return allows(topic); })) outlines.push_back(outline);
   }
-  topics = plots[seed % plots.size()];
-  plugin = kPlugins[seed / plots.size() % kPlugins.size()];
-  const auto second = static_cast<Topic>(dice.below(static_cast<std::size_t>(kEphemeral) + 1));
-  if (dice.percent(30) && allows(second)) topics.insert(second);
-  nodes = dice.pick({3, 4, 4, 5});
-  pods = has_any({kSpread, kSoftSpread, kDefaultSpread}) ? 9 : dice.pick({3, 5});
+  const Outline& outline = outlines[seed % outlines.size()];
+  rule = outline.rule;
+  topics = outline.topics;
+  const auto second = static_cast<Topic>(dice.below(static_cast<std::size_t>(kExclusive) + 1));
+  if (dice.percent(15) && allows(second)) topics.insert(second);
+  nodes = rule == "RULE-MESSAGE" ? 1 : dice.pick({3, 4, 4, 5});
+  if (is_about_eligibility()) nodes = 5;
+  pods = std::max(outline.pods, 1);
+  claims = has(kAttach) ? 4 : 2;
+  plugin = kPlugins[seed / outlines.size() % kPlugins.size()];
 }
 
 bool Plot::allows(Topic topic) const {
@@ -77,11 +99,6 @@ bool Plot::has_any(std::initializer_list<Topic> some) const {
   return std::ranges::any_of(some, [&](Topic topic) { return has(topic); });
 }
 
-bool Plot::has_filter() const {
-  return has_claims() ||
-         has_any({kTaints, kSelectors, kPorts, kScarcity, kAffinity, kAntiAffinity, kRepelled, kSpread});
-}
-
 Form Plot::about(std::initializer_list<Topic> some, int share, Form form) const {
   constexpr int kRare = 3;
   if (has_any(some)) return maybe(share, std::move(form));
@@ -93,10 +110,10 @@ Form Plot::only(std::initializer_list<Topic> some, int share, Form form) const {
   return maybe(has_any(some) ? share : 0, std::move(form));
 }
 
-std::string Plot::node_names() const {
-  std::string names = "node-1";
-  for (int i = 2; i <= nodes; ++i) names += "|node-" + std::to_string(i);
-  return names;
+std::string Plot::names(const std::string& stem, int count) {
+  std::string choices = stem + "-1";
+  for (int i = 2; i <= count; ++i) choices += "|" + stem + "-" + std::to_string(i);
+  return choices;
 }
 
 }  // namespace ecache::conform

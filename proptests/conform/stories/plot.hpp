@@ -1,6 +1,7 @@
 // What one story is about. With every rule at once, the first filters would hide the later ones.
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "proptests/conform/stories/form.hpp"
@@ -27,6 +28,7 @@ enum class Topic : std::uint8_t {
   kNamespaces,
   kSpread,
   kSoftSpread,
+  kManyTerms,
   // extras
   kDefaultSpread,
   kResizes,
@@ -34,6 +36,8 @@ enum class Topic : std::uint8_t {
   // volumes
   kBound,
   kUnbound,
+  kStaticVolumes,
+  kReservations,
   kExclusive,
   // volumes and extras
   kAttach,
@@ -55,7 +59,10 @@ struct Plot : Rules {
   [[nodiscard]] bool allows(Topic topic) const;
   [[nodiscard]] bool has(Topic topic) const { return topics.contains(topic); }
   [[nodiscard]] bool has_any(std::initializer_list<Topic> some) const;
-  [[nodiscard]] bool has_filter() const;
+  [[nodiscard]] bool is_about_score() const { return rule.starts_with("SCORE-"); }
+  [[nodiscard]] bool is_about_eligibility() const {
+    return has_any({Topic::kSpread, Topic::kSoftSpread}) && has_any({Topic::kTaints, Topic::kSelectors});
+  }
   [[nodiscard]] bool has_claims() const { return *topics.rbegin() >= Topic::kBound; }
 
   // An optional field that has this share if the story has one of the topics. Otherwise it is rare and dull.
@@ -71,11 +78,16 @@ struct Plot : Rules {
   [[nodiscard]] std::string and_extra(const std::string& usual, const char* more) const {
     return extras ? usual + "|" + more : usual;
   }
-  [[nodiscard]] std::string node_names() const;
+  [[nodiscard]] int volume_count() const { return std::max(claims, 3); }
+  [[nodiscard]] std::string node_names() const { return names("node", nodes); }
+  [[nodiscard]] std::string claim_names() const { return names("data", claims); }
+  [[nodiscard]] std::string volume_names() const { return names("pv", volume_count()); }
+  static std::string names(const std::string& stem, int count);
 
+  std::string_view rule;  // The ID of the one that it tries to make decide.
   std::set<Topic> topics;
-  int nodes = 0, pods = 0;  // How many names there are.
-  InTreePlugin plugin{};    // The one that its in-tree disks have.
+  int nodes = 0, pods = 0, claims = 0;  // How many names there are.
+  InTreePlugin plugin{};                // The one that its in-tree disks have.
 };
 
 }  // namespace ecache::conform

@@ -1,5 +1,7 @@
 // A probe asks about a pod, changes one field of the pod or of the cluster, and asks again. Most changes would leave
 // the answer as it was, and show nothing. So each is first tried in the model, and the story keeps those that decide.
+#include <algorithm>
+
 #include "proptests/conform/stories/stage.hpp"
 
 namespace ecache::conform {
@@ -8,9 +10,26 @@ namespace {
 using model::Explanation;
 
 constexpr int kSubjects = 3;
-constexpr int kTrials = 170;  // For each subject.
+constexpr int kTrials = 220;  // For each subject.
 
-// Chooses the changes. How the program is asked is left to a subclass.
+model::Ref<model::Pod> pod_of(const json& object) { return std::get<model::Ref<model::Pod>>(model::decode(object)); }
+
+struct Answer : Explanation {
+  bool eligibility_decides = false;  // It would differ if spreading counted the nodes that the pod cannot use.
+};
+
+bool refuses(const Explanation& answer, std::string_view rule) {
+  return std::ranges::any_of(answer.refused_by, [&](const auto& entry) { return entry.second == rule; });
+}
+
+bool tells_nodes_apart(const Explanation& answer, std::string_view score) {
+  const std::size_t index = std::ranges::find(model::kScoreIds, score) - model::kScoreIds.begin();
+  const auto differs = [&](const auto& entry) { return entry.second[index] != answer.parts.begin()->second[index]; };
+  return std::ranges::any_of(answer.parts, differs);
+}
+
+// Walks from one state of the cluster to the next, and chooses the steps to show. How the program is asked is left to a
+// subclass.
 class Probe {
  public:
   Probe(const Plot& plot, std::uint64_t seed) : stage_(plot, seed) {}
@@ -21,77 +40,109 @@ class Probe {
   Story write() {
     for (int subject = 0; subject < kSubjects; ++subject) {
       choose_subject();
-      ask();
       for (int trial = 0; trial < kTrials; ++trial) try_change();
     }
+    show();
     return stage_.story;
   }
 
  protected:
   virtual void ask() = 0;
-  // The story stays near states that have much of this.
-  [[nodiscard]] virtual int promise(const Explanation& answer) const = 0;
+  // Whether the program's answers would differ in a way that this probe looks for.
+  [[nodiscard]] virtual bool decides(const Explanation& before, const Explanation& after) const = 0;
+  // The walk stays near states that have much of this.
+  [[nodiscard]] virtual int promise(const Answer& answer) const = 0;
+
+  // It is high if the plot's rule has a say.
+  [[nodiscard]] int relevance(const Answer& answer) const {
+    const Plot& plot = stage_.plot;
+    if (plot.has(Topic::kHolds)) return answer.held_by.empty() ? 0 : 2;  // As good as a node that fits.
+    if (!answer.held_by.empty()) return -10;
+    const bool speaks = plot.is_about_score() ? tells_nodes_apart(answer, plot.rule) : refuses(answer, plot.rule);
+    return (speaks ? 2 : 0) + (answer.eligibility_decides ? 4 : 0);
+  }
 
   Stage stage_;
-  Explanation answer_;  // About the subject, as things stand.
+  Answer answer_;  // About the subject, as things stand.
 
  private:
-  static model::Ref<model::Pod> pod_of(const json& object) {
-    return std::get<model::Ref<model::Pod>>(model::decode(object));
+  [[nodiscard]] Answer answer_for(const model::Model& model, const model::Pod& pod) const {
+    Answer answer = {model.explain(pod)};
+    const Plot& plot = stage_.plot;
+    if (!plot.is_about_eligibility()) return answer;
+    model::Pod other = pod;
+    for (model::Spread& spread : other.spreads) {
+      bool& honors = plot.has(Topic::kTaints) ? spread.honor_taints : spread.honor_affinity;
+      honors = false;
+    }
+    answer.eligibility_decides = !rules_that_differ(answer, model.explain(other)).empty();
+    return answer;
   }
 
-  Explanation answer_after(const Change& change) {
-    if (change.actor == &stage_.subject()) return stage_.model().explain(*pod_of(*change.object));
-    model::Model changed = stage_.model();
-    // A pod's namespace may have changed, and with that its name in the model.
-    const bool replaces = change.actor->object && (!change.object || (*change.object)["kind"] == "Pod");
-    if (replaces)
-      changed.apply(
-          "DELETED", json{{"kind", change.actor->identity["kind"]}, {"metadata", (*change.actor->object)["metadata"]}});
-    if (change.object) changed.apply("ADDED", *change.object);
-    return changed.explain(*subject_);
+  Answer answer_after(const Change& change) {
+    if (change.actor == &stage_.subject()) return answer_for(stage_.model(), *pod_of(*change.object));
+    return answer_for(stage_.model_after(change), *subject_);
   }
 
-  void apply(const Change& change) {
+  void step(const Change& change, Answer after) {
     stage_.apply(change);
     if (change.actor == &stage_.subject()) subject_ = pod_of(*change.object);
-    answer_ = stage_.model().explain(*subject_);
+    answer_ = std::move(after);
+    is_shown_ = false;
+  }
+
+  // Brings the program up to date, and asks it.
+  void show() {
+    if (is_shown_) return;
+    if (stage_.publish()) answer_ = answer_for(stage_.model(), *subject_);
+    ask();
+    is_shown_ = true;
   }
 
   void choose_subject() {
-    apply(stage_.propose_subject());
-    for (int rivals = 10; rivals > 0; --rivals) {
+    for (int draws = 0; draws < 10; ++draws) {
       const Change rival = stage_.propose_subject();
-      if (promise(answer_after(rival)) > promise(answer_)) apply(rival);
+      Answer after = answer_after(rival);
+      if (draws == 0 || promise(after) > promise(answer_)) step(rival, std::move(after));
     }
+  }
+
+  // A field is shown a few times for the plot's rule, and once for whatever else it does. Nearly any change to a pod
+  // moves the scores for resources, so that alone is seldom worth a question.
+  bool is_news(const Change& change, const Explanation& after) {
+    if (!decides(answer_, after)) return stage_.dice.percent(2);
+    std::set<std::string_view> rules = rules_that_differ(answer_, after);
+    if (rules.contains(stage_.plot.rule) && after.held_by == answer_.held_by) {
+      stage_.retire(change.category);
+      return ++shown_[{change.category, {stage_.plot.rule}}] <= 3;
+    }
+    const bool is_routine = rules.erase("SCORE-LEAST") + rules.erase("SCORE-BALANCED") > 0 && rules.empty();
+    return is_routine ? stage_.dice.percent(5) : ++shown_[{change.category, rules}] == 1;
   }
 
   void try_change() {
     Dice& dice = stage_.dice;
     const Change change = stage_.propose();
-    const Explanation after = answer_after(change);
-    const bool is_better = promise(after) > promise(answer_);
-    const bool is_worse = promise(after) < promise(answer_);
-    if (after.verdict == answer_.verdict) {
-      // These keep the cluster moving, and find the port that reads a field which it should not.
-      if (!dice.percent(6)) return;
-      apply(change);
-      if (dice.percent(70)) ask();
+    Answer after = answer_after(change);
+    const int gain = promise(after) - promise(answer_);
+    const bool stays = gain > 0 || (dice.percent(gain == 0 ? 100 : 8) && dice.percent(change.odds));
+    if (!is_news(change, after)) {
+      if (stays) step(change, std::move(after));
       return;
     }
-    const bool flips = after.verdict.scores.empty() != answer_.verdict.scores.empty();
-    const int times = ++shown_[{change.category, rules_that_differ(answer_, after), flips}];
-    if (times > 2 && !is_better) return;
+    show();
     const Change back = Stage::undoing(change);
-    apply(change);
-    ask();
-    if (is_better || (!is_worse && dice.percent(35))) return;
-    apply(back);
-    ask();
+    Answer before = answer_;
+    step(change, std::move(after));
+    show();
+    if (stays && dice.percent(30)) return;
+    step(back, std::move(before));
+    show();
   }
 
   model::Ref<model::Pod> subject_;
-  std::map<std::tuple<Category, std::set<std::string_view>, bool>, int> shown_;
+  bool is_shown_ = false;
+  std::map<std::pair<Category, std::set<std::string_view>>, int> shown_;
 };
 
 // Asks for verdicts.
@@ -137,11 +188,14 @@ class VerdictProbe final : public Probe {
     pending_.push_back(stage_.story.back().object);
   }
 
-  // Most shows where some nodes are refused for the story's own reasons, and the others have scores to compare.
-  [[nodiscard]] int promise(const Explanation& answer) const override {
-    const int feasible = static_cast<int>(answer.parts.size());
-    if (!answer.held_by.empty()) return stage_.plot.has(Topic::kHolds) ? 1 : -1;
-    return std::min(feasible, 3) + (stage_.plot.has_filter() && feasible > 0 && !answer.refused_by.empty() ? 2 : 0);
+  [[nodiscard]] bool decides(const Explanation& before, const Explanation& after) const override {
+    return before.verdict != after.verdict;
+  }
+
+  // A node that is refused shows one rule, and one that fits shows them all.
+  [[nodiscard]] int promise(const Answer& answer) const override {
+    const int enough = stage_.plot.is_about_score() ? 3 : 1;
+    return relevance(answer) + 2 * std::min(static_cast<int>(answer.parts.size()), enough);
   }
 
   std::vector<std::shared_ptr<const json>> pending_, earlier_;
@@ -160,14 +214,18 @@ class WakeProbe final : public Probe {
     }
     stage_.story.push_back(event("SCHEDULE"));
     if (answer_.verdict.scores.empty()) return;
-    stage_.story.push_back(forget_command(*std::get<model::Ref<model::Pod>>(model::decode(*stored_))));
+    stage_.story.push_back(forget_command(*pod_of(*stored_)));
+  }
+
+  [[nodiscard]] bool decides(const Explanation& before, const Explanation& after) const override {
+    if (stage_.plot.is_about_score()) return best_node(before.verdict) != best_node(after.verdict);
+    return before.parts.empty() != after.parts.empty();
   }
 
   // One change should be enough to park the pod, or to wake it.
-  [[nodiscard]] int promise(const Explanation& answer) const override {
+  [[nodiscard]] int promise(const Answer& answer) const override {
     const int feasible = static_cast<int>(answer.parts.size());
-    if (!answer.held_by.empty()) return stage_.plot.has(Topic::kHolds) ? -1 : -9;
-    return stage_.plot.has_filter() ? -std::max(feasible, 1) : feasible;
+    return relevance(answer) + (stage_.plot.is_about_score() ? feasible : -std::max(feasible, 1));
   }
 
   std::shared_ptr<const json> told_, stored_;  // The subject, without and with the uid that the program knows.

@@ -22,6 +22,15 @@ void hold_images(Actor& node, int count) {
   node.stays = true;
 }
 
+// Either may be null.
+void replace(model::Model& model, const json* before, const json* after) {
+  // A pod's namespace may have changed, and with that its name in the model.
+  if (before != nullptr && (after == nullptr || (*after)["kind"] == "Pod")) {
+    model.apply("DELETED", json{{"kind", (*before)["kind"]}, {"metadata", (*before)["metadata"]}});
+  }
+  if (after != nullptr) model.apply("ADDED", *after);
+}
+
 }  // namespace
 
 Stage::Stage(Plot chosen, std::uint64_t seed)
@@ -31,13 +40,15 @@ Stage::Stage(Plot chosen, std::uint64_t seed)
   const Form& placed = forms_.emplace_back(placed_pod_form(plot));
   for (int i = 1; i <= plot.pods; ++i) cast(placed, "v1", "Pod", numbered("pod", i));
 
-  // As on separate watches, a pod may come before its node.
-  const bool backwards = dice.percent(20);
-  for (std::size_t i = 0; i < actors_.size(); ++i) {
-    Actor& actor = actors_[backwards ? actors_.size() - 1 - i : i];
+  for (Actor& actor : actors_) {
     if (!actor.stays && !dice.percent(actor.form->share)) continue;
     const Draft draft = draw(*actor.form, dice);
     apply({&actor, draft, object_of(actor, draft)});
+  }
+  publish();
+  // As on separate watches, a pod may come before its node.
+  if (dice.percent(20)) {
+    std::ranges::stable_partition(story, [](const Event& each) { return each.key().starts_with("Pod/"); });
   }
   subject_ = &cast(forms_.emplace_back(pending_pod_form(plot)), "v1", "Pod", "subject");
   subject_->identity["metadata"]["uid"] = "subject";
@@ -57,23 +68,21 @@ void Stage::cast_cluster() {
   const Form& controller = forms_.emplace_back(controller_form(false));
   const Form& replica_set = forms_.emplace_back(controller_form(true));
   const Form& stateful_set = forms_.emplace_back(controller_form(true));
-  cast(service, "v1", "Service", "db", "default");
-  for (const char* name_space : {"default", "shop"}) {
-    cast(service, "v1", "Service", "web", name_space);
-    cast(controller, "v1", "ReplicationController", "web", name_space);
-    cast(replica_set, "apps/v1", "ReplicaSet", "web", name_space);
-    cast(stateful_set, "apps/v1", "StatefulSet", "web", name_space);
-  }
+  for (const char* name : {"web", "db"}) cast(service, "v1", "Service", name, "default");
+  cast(service, "v1", "Service", "web", "shop");
+  cast(controller, "v1", "ReplicationController", "web", "default");
+  cast(replica_set, "apps/v1", "ReplicaSet", "web", "default");
+  cast(stateful_set, "apps/v1", "StatefulSet", "web", "default");
 }
 
 void Stage::cast_storage() {
   const Form& type = forms_.emplace_back(class_form(plot));
   for (const char* name : {"slow", "fast"}) cast(type, kStorageGroup, "StorageClass", name).frozen = !plot.extras;
   const Form& claim = forms_.emplace_back(claim_form(plot, false));
-  for (int i = 1; i <= 4; ++i) cast(claim, "v1", "PersistentVolumeClaim", numbered("data", i), "default");
-  for (int i = 1; i <= 2; ++i) cast(claim, "v1", "PersistentVolumeClaim", numbered("data", i), "shop");
+  for (int i = 1; i <= plot.claims; ++i) cast(claim, "v1", "PersistentVolumeClaim", numbered("data", i), "default");
+  cast(claim, "v1", "PersistentVolumeClaim", "data-1", "shop");
   const Form& volume = forms_.emplace_back(volume_form(plot));
-  for (int i = 1; i <= 4; ++i) cast(volume, "v1", "PersistentVolume", numbered("pv", i));
+  for (int i = 1; i <= plot.volume_count(); ++i) cast(volume, "v1", "PersistentVolume", numbered("pv", i));
 
   if (plot.has(kEphemeral)) {
     const Form& scratch = forms_.emplace_back(claim_form(plot, true));
@@ -98,8 +107,8 @@ void Stage::cast_storage() {
   }
 }
 
-Actor& Stage::cast(
-    const Form& form, const char* version, const char* kind, const std::string& name, const char* space) {
+Actor& Stage::cast(const Form& form, const char* version, const char* kind, const std::string& name,
+                   const char* space) {
   json identity = generate::object(dice, version, kind, name, space);
   identity["metadata"].erase("uid");
   return actors_.emplace_back(Actor{&form, std::move(identity)});
@@ -119,13 +128,13 @@ std::shared_ptr<const json> Stage::object_of(const Actor& actor, const Draft& dr
   if (!draft.present) return nullptr;
   json object = render(*actor.form, draft, actor.identity["metadata"]["name"]);
   object.update(actor.identity, /*merge_objects=*/true);
-  if (actor.object) object["metadata"]["uid"] = (*actor.object)["metadata"]["uid"];
+  if (actor.told) object["metadata"]["uid"] = (*actor.told)["metadata"]["uid"];
   admit(object, merges_constraints_);
   static const json::json_pointer kReserver("/spec/claimRef/uid");
   if (object.contains(kReserver) && object[kReserver] == "current") {
     const json& named = object["spec"]["claimRef"];
     const json* claim = find("PersistentVolumeClaim", named["namespace"], named["name"]);
-    if (claim != nullptr) object[kReserver] = (*claim)["metadata"]["uid"];
+    if (claim != nullptr) object[kReserver] = (*claim)["metadata"].value("uid", "earlier");
   }
   return std::make_shared<const json>(std::move(object));
 }
@@ -135,10 +144,11 @@ void Stage::list_spots() {
   for (Actor& actor : actors_) {
     if (actor.frozen) continue;
     own.clear();
-    if (!actor.stays && actor.form->share < 100) own.push_back({actor.form, &actor.draft, Edit::kToggle, false});
+    // Coming and going is listed several times over, or it would be lost among an object's fields.
+    if (!actor.stays && actor.form->share < 100) own.assign(3, {actor.form, &actor.draft, Edit::kToggle, false});
     if (actor.draft.present) find_spots(*actor.form, actor.draft, false, own);
     for (const Spot& spot : own) {
-      if (!spot.dull || dice.percent(4)) spots_.emplace_back(&actor, spot);
+      if (!spot.dull || dice.below(200) == 0) spots_.emplace_back(&actor, spot);
     }
   }
 }
@@ -152,14 +162,16 @@ Change Stage::propose() {
     if (count(rival) < count(best)) best = rival;
   }
   const auto& [actor, spot] = spots_[best];
-  count(best) += spot.dull ? 10 : 1;
+  const bool is_whole = spot.form == actor->form;
+  count(best) += spot.dull ? 30 : (is_whole ? 1 : 3);
 
   // The spots point into the actor's draft, which is therefore put back as it was.
   Draft part = edited(spot, dice);
+  const int odds = relative_odds(spot, part);
   std::swap(*spot.draft, part);
   const Draft whole = actor->draft;
   std::swap(*spot.draft, part);
-  return {actor, whole, object_of(*actor, whole), {spot.form, spot.edit}};
+  return {actor, whole, object_of(*actor, whole), {spot.form, spot.edit}, odds};
 }
 
 Change Stage::propose_subject() {
@@ -167,17 +179,32 @@ Change Stage::propose_subject() {
   return {subject_, draft, object_of(*subject_, draft)};
 }
 
-void Stage::apply(const Change& change) {
-  Actor& actor = *change.actor;
-  spots_.clear();
-  actor.draft = change.draft;
-  const std::size_t told = story.size();
-  actor.object = &actor == subject_ ? change.object : update(actor.object, change.object);
-  for (std::size_t i = told; i < story.size(); ++i) play(model_, story[i]);
+model::Model Stage::model_after(const Change& change) const {
+  model::Model after = model_;
+  if (change.actor != subject_) replace(after, change.actor->object.get(), change.object.get());
+  return after;
 }
 
-std::shared_ptr<const json> Stage::update(
-    const std::shared_ptr<const json>& before, const std::shared_ptr<const json>& after) {
+void Stage::apply(const Change& change) {
+  Actor& actor = *change.actor;
+  if (&actor != subject_) replace(model_, actor.object.get(), change.object.get());
+  actor.draft = change.draft;
+  actor.object = change.object;
+  spots_.clear();
+}
+
+bool Stage::publish() {
+  const std::size_t length = story.size();
+  for (Actor& actor : actors_) {
+    if (&actor == subject_ || actor.object == actor.told) continue;
+    actor.told = update(actor.told, actor.object);
+    apply({&actor, actor.draft, actor.told});  // It may have a new uid.
+  }
+  return story.size() > length;
+}
+
+std::shared_ptr<const json> Stage::update(const std::shared_ptr<const json>& before,
+                                          const std::shared_ptr<const json>& after) {
   if (!after) {
     if (before) story.push_back({"DELETED", before});
     return nullptr;

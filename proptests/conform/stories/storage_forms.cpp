@@ -1,12 +1,18 @@
 // Claims, volumes, their classes, and CSI's objects.
 #include "proptests/conform/stories/forms.hpp"
 
+// clang-format off: it would indent each nested form as far as its opening bracket.
 namespace ecache::conform {
 namespace {
 
 using enum Topic;
 
-constexpr const char* kVolumeNames = "pv-1|pv-2|pv-3|pv-4";
+// As choices, so that it far outweighs another beside it.
+std::string often(const std::string& choice) {
+  std::string choices = choice;
+  for (int i = 0; i < 15; ++i) choices += "|" + choice;
+  return choices;
+}
 
 std::string drivers(const Plot& plot) {
   const std::string usual = generate::kDriver;
@@ -16,28 +22,26 @@ std::string drivers(const Plot& plot) {
 
 // What a claim asks for and a volume offers.
 Form storage_terms(const Plot& plot) {
-  const std::string once = R"(["ReadWriteOnce"]|["ReadWriteOnce"]|["ReadWriteOnce"]|["ReadWriteOnce"])";
-  const std::string one_pod = R"(|["ReadWriteOncePod"])";
-  const std::string modes = plot.has(kExclusive) ? R"(["ReadWriteOnce"])" + one_pod : once + "|" + once + one_pod;
+  const std::string once = R"(["ReadWriteOnce"])";
+  const std::string modes = (plot.has(kExclusive) ? once : often(once)) + R"(|["ReadWriteOncePod"])";
   const Form old_class = record("annotations", {text_of("volume.beta.kubernetes.io/storage-class", "slow|fast")});
   Form terms = fields({
-      group("metadata", {plot.extra(6, old_class), plot.extra(3, terminating_form())}),
-      record("spec",
-          {
-              json_of("accessModes", plot.and_extra(modes, R"(["ReadWriteOnce", "ReadWriteMany"])")),
-              plot.extra_if_absent(97, text_of("storageClassName", "slow|slow|slow|slow|fast")),
-              either({
-                  maybe(95, fields({text_of("volumeMode", "Filesystem")})),
-                  plot.extra(5, fields({text_of("volumeMode", "Block")})),
-              }),
+      group("metadata", {plot.extra(4, old_class), plot.extra(plot.has(kHolds) ? 30 : 3, terminating_form())}),
+      record("spec", {
+          json_of("accessModes", plot.and_extra(modes, R"(["ReadWriteOnce", "ReadWriteMany"])")),
+          plot.extra_if_absent(97, text_of("storageClassName", plot.has(kStaticVolumes) ? often("slow") + "|fast" : "slow|slow|fast")),
+          either({
+              maybe(95, fields({text_of("volumeMode", "Filesystem")})),
+              plot.extra(3, fields({text_of("volumeMode", "Block")})),
           }),
+      }),
   });
   terms.dull = !plot.has_any({kUnbound, kExclusive, kAttach});
   return terms;
 }
 
 Form attributes_class(const Plot& plot) {
-  return plot.only({kUnbound}, plot.extras ? 5 : 0, text_of("volumeAttributesClassName", "gold|tin"));
+  return plot.only({kUnbound}, plot.extras ? 3 : 0, text_of("volumeAttributesClassName", "gold|tin"));
 }
 
 Form zone_labels(const Plot& plot) {
@@ -51,18 +55,18 @@ Form zone_labels(const Plot& plot) {
 }
 
 Form volume_source(const Plot& plot) {
-  const Form handle = text_of("volumeHandle", plot.and_extra("$name|$name|$name", "pv-1"));
+  const Form handle = text_of("volumeHandle", plot.and_extra("$name|$name", "pv-1"));
   const bool is_azure = plot.plugin.source == std::string_view("azureDisk");
   const Form in_tree = record(plot.plugin.source, {
-                                                      text_of(plot.plugin.disk, "$name|$name|$name|pv-1"),
-                                                      maybe(is_azure ? 100 : 0, text_of("diskName", "$name")),
-                                                  });
+      text_of(plot.plugin.disk, "$name|$name|$name|pv-1"),
+      maybe(is_azure ? 100 : 0, text_of("diskName", "$name")),
+  });
   Form source = either({
       maybe(90, fields({record("csi", {text_of("driver", drivers(plot)), handle}), attributes_class(plot)})),
       plot.extra(8, fields({json_of("nfs", R"({"server": "files.example.com", "path": "/"})")})),
       plot.only({kInTree}, 300, fields({in_tree})),
   });
-  source.dull = !plot.has_any({kAttach, kInTree, kDriver, kUnbound});
+  source.dull = !plot.has_any({kAttach, kInTree, kDriver, kStaticVolumes});
   return source;
 }
 
@@ -77,11 +81,12 @@ Form volume_affinity(const Plot& plot) {
       list_of("values", 2, text_of("", plot.node_names())),
   });
   const Form term = fields({
-      plot.extra_if_absent(
-          94, list_of("matchExpressions", 2, either({maybe(80, requirement_form(keys)), maybe(20, one_host)}))),
+      plot.extra_if_absent(94, list_of("matchExpressions", 2, either({maybe(80, requirement_form(keys)), maybe(20, one_host)}))),
       plot.extra(10, json_of("matchFields", R"([{"key": "metadata.name", "operator": "In", "values": ["node-1"]}])")),
   });
-  return record("nodeAffinity", {record("required", {list_of("nodeSelectorTerms", 2, term)})});
+  Form terms = list_of("nodeSelectorTerms", 2, term);
+  terms.dull = plot.has(kStaticVolumes);  // Then the choice between volumes is what matters.
+  return record("nodeAffinity", {record("required", {terms})});
 }
 
 // A whole object that is never absent without `extras`.
@@ -91,68 +96,60 @@ Form lasting(const Plot& plot, int share, Form form) { return plot.extra_if_abse
 
 Form claim_form(const Plot& plot, bool ephemeral) {
   const Form bound = fields({
-      group("metadata",
-          {plot.extra_if_absent(96, json_of("annotations", R"({"pv.kubernetes.io/bind-completed": "yes"})"))}),
-      record("spec", {text_of("volumeName", kVolumeNames)}),
+      group("metadata", {plot.extra_if_absent(96, json_of("annotations", R"({"pv.kubernetes.io/bind-completed": "yes"})"))}),
+      record("spec", {text_of("volumeName", plot.volume_names())}),
       either({
           maybe(97, fields({json_of("status", R"({"phase": "Bound"})")})),
           plot.extra(3, fields({json_of("status", R"({"phase": "Lost"})")})),
       }),
   });
   const Form unbound = fields({
-      group("metadata",
-          {group("annotations", {maybe(15, text_of("volume.kubernetes.io/selected-node", plot.node_names()))})}),
+      group("metadata", {group("annotations", {maybe(plot.has(kStaticVolumes) ? 5 : 15, text_of("volume.kubernetes.io/selected-node", plot.node_names()))})}),
       json_of("status", R"({"phase": "Pending"})"),
   });
   const Form selector = record("selector", {either({
-                                               fields({record("matchLabels", {text_of("tier", "a|b")})}),
-                                               fields({list_of("matchExpressions", 1, requirement_form("tier"))}),
-                                           })});
-  const Form owner = list_of("ownerReferences", 1,
-      fields({
-          json_of("", R"({"apiVersion": "v1", "kind": "Pod", "name": "subject"})"),
-          text_of("uid", "subject|subject|subject|subject|subject|earlier"),
-          maybe(95, json_of("controller", "true")),
-      }));
-  return maybe(95, fields({
-                       group("metadata", {maybe(ephemeral ? 95 : 0, owner)}),
-                       record("spec",
-                           {
-                               record("resources", {record("requests", {text_of("storage", "1Gi|1Gi|2Gi")})}),
-                               plot.only({kUnbound}, plot.extras ? 25 : 0, selector),
-                               attributes_class(plot),
-                           }),
-                       storage_terms(plot),
-                       either({maybe(plot.has_any({kBound, kAttach}) ? 70 : 10, bound),
-                           maybe(plot.has(kUnbound) ? 100 : 15, unbound)}),
-                   }));
+      fields({record("matchLabels", {text_of("tier", "a|b")})}),
+      fields({list_of("matchExpressions", 1, requirement_form("tier"))}),
+  })});
+  const Form owner = list_of("ownerReferences", 1, fields({
+      json_of("", R"({"apiVersion": "v1", "kind": "Pod", "name": "subject"})"),
+      text_of("uid", "subject|subject|subject|subject|subject|earlier"),
+      maybe(95, json_of("controller", "true")),
+  }));
+  return maybe(plot.has(kHolds) ? 70 : 95, fields({
+      group("metadata", {maybe(ephemeral ? 95 : 0, owner)}),
+      record("spec", {
+          record("resources", {record("requests", {text_of("storage", "1Gi|2Gi")})}),
+          plot.only({kUnbound}, plot.extras ? (plot.has(kStaticVolumes) ? 50 : 10) : 0, selector),
+          attributes_class(plot),
+      }),
+      storage_terms(plot),
+      either({maybe(plot.has(kBound) ? 100 : 5, bound), maybe(plot.has(kUnbound) ? 70 : 8, unbound)}),
+  }));
 }
 
 Form volume_form(const Plot& plot) {
   const Form reservation = record("claimRef", {
-                                                  text_of("namespace", "default|default|default|shop"),
-                                                  text_of("name", "data-1|data-2|data-3|data-4"),
-                                                  plot.extra(50, text_of("uid", "current|current|earlier")),
-                                              });
-  const bool placed_somewhere = plot.has_any({kBound, kUnbound});
-  return lasting(plot, 95,
-      fields({
-          group("metadata", {group("labels",
-                                {
-                                    maybe(plot.has(kBound) ? 100 : 10, zone_labels(plot)),
-                                    plot.only({kUnbound}, plot.extras ? 70 : 0, text_of("tier", "a|b")),
-                                })}),
-          record("spec",
-              {
-                  record("capacity", {text_of("storage", "1Gi|2Gi|2Gi|5Gi")}),
-                  volume_source(plot),
-                  maybe(placed_somewhere ? 60 : 5, volume_affinity(plot)),
-                  plot.about({kUnbound}, 25, reservation),
-              }),
-          storage_terms(plot),
-          record("status", {text_of("phase",
-                               plot.and_extra("Available|Available|Available|Available|Available|Bound", "Released"))}),
-      }));
+      text_of("namespace", "default|default|default|default|shop"),
+      text_of("name", plot.claim_names()),
+      plot.extra(60, text_of("uid", "current|current|earlier")),
+  });
+  const bool placed_somewhere = plot.rule == "RULE-BINDING";
+  const bool labelled = plot.rule == "RULE-ZONE" || plot.has_any({kInTree, kEphemeral});
+  return lasting(plot, 95, fields({
+      group("metadata", {group("labels", {
+          maybe(labelled ? 100 : 0, zone_labels(plot)),
+          plot.only({kUnbound}, plot.extras ? 85 : 0, text_of("tier", "a|b")),
+      })}),
+      record("spec", {
+          record("capacity", {text_of("storage", "1Gi|2Gi|2Gi|2Gi|5Gi")}),
+          volume_source(plot),
+          maybe(placed_somewhere ? 70 : 5, volume_affinity(plot)),
+          plot.about({kReservations}, 50, reservation),
+      }),
+      storage_terms(plot),
+      record("status", {text_of("phase", plot.and_extra(often("Available") + "|Bound", "Released"))}),
+  }));
 }
 
 Form class_form(const Plot& plot) {
@@ -164,18 +161,17 @@ Form class_form(const Plot& plot) {
   });
   const Form term = fields({distinct("key", list_of("matchLabelExpressions", 2, expression))});
   const bool provisions = plot.has_any({kCapacity, kAttach, kDriver});
-  return lasting(plot, 96,
-      fields({
-          either({
-              maybe(provisions ? 10 : 55, fields({text_of("provisioner", "kubernetes.io/no-provisioner")})),
-              maybe(45, fields({text_of("provisioner", provisioners)})),
-          }),
-          either({
-              maybe(94, fields({text_of("volumeBindingMode", "WaitForFirstConsumer")})),
-              maybe(6, fields({text_of("volumeBindingMode", "Immediate")})),
-          }),
-          plot.about({kUnbound}, provisions ? 20 : 65, distinct("", list_of("allowedTopologies", 2, term))),
-      }));
+  return lasting(plot, 96, fields({
+      either({
+          maybe(plot.has(kStaticVolumes) ? 900 : 6, fields({text_of("provisioner", "kubernetes.io/no-provisioner")})),
+          maybe(45, fields({text_of("provisioner", provisioners)})),
+      }),
+      either({
+          maybe(94, fields({text_of("volumeBindingMode", "WaitForFirstConsumer")})),
+          maybe(6, fields({text_of("volumeBindingMode", "Immediate")})),
+      }),
+      plot.about({kUnbound}, provisions || plot.has(kStaticVolumes) ? 20 : 80, distinct("", list_of("allowedTopologies", 2, term))),
+  }));
 }
 
 Form csi_node_form(const Plot& plot) {
@@ -186,44 +182,39 @@ Form csi_node_form(const Plot& plot) {
       text_of("nodeID", "$name"),
       plot.only({kAttach}, 85, record("allocatable", {maybe(95, json_of("count", "0|1|1|2|2|3"))})),
   });
-  return maybe(
-      88, fields({
-              group("metadata",
-                  {group("annotations",
-                      {
-                          plot.only({kInTree}, 85, text_of("storage.alpha.kubernetes.io/migrated-plugins", plugins)),
-                      })}),
-              record("spec", {distinct("name", list_of("drivers", 3, driver))}),
-          }));
+  return maybe(88, fields({
+      group("metadata", {group("annotations", {
+          plot.only({kInTree}, 85, text_of("storage.alpha.kubernetes.io/migrated-plugins", plugins)),
+      })}),
+      record("spec", {distinct("name", list_of("drivers", 3, driver))}),
+  }));
 }
 
 Form csi_driver_form(const Plot& plot) {
-  return maybe(85, fields({record("spec",
-                       {
-                           json_of("storageCapacity", plot.has(kCapacity) ? "true|true|true|true|false" : "false"),
-                           plot.only({kDriver}, 75, json_of("preventPodSchedulingIfMissing", "true|true|true|false")),
-                       })}));
+  return maybe(85, fields({record("spec", {
+      json_of("storageCapacity", plot.has(kCapacity) ? "true|true|true|true|false" : "false"),
+      plot.only({kDriver}, 75, json_of("preventPodSchedulingIfMissing", "true|true|true|false")),
+  })}));
 }
 
 Form attachment_form(const Plot& plot) {
   return maybe(60, fields({record("spec", {
-                                              text_of("attacher", drivers(plot)),
-                                              text_of("nodeName", plot.node_names()),
-                                              record("source", {text_of("persistentVolumeName", kVolumeNames)}),
-                                          })}));
+      text_of("attacher", drivers(plot)),
+      text_of("nodeName", plot.node_names()),
+      record("source", {text_of("persistentVolumeName", plot.volume_names())}),
+  })}));
 }
 
 Form pool_form() {
   return maybe(80, fields({
-                       text_of("storageClassName", "slow|slow|slow|fast"),
-                       maybe(90, text_of("capacity", "0|1Gi|2Gi|5Gi")),
-                       maybe(30, text_of("maximumVolumeSize", "512Mi|1Gi|2Gi")),
-                       maybe(92, record("nodeTopology",
-                                     {
-                                         maybe(60, record("matchLabels", {text_of(generate::kZone, "a|b")})),
-                                         maybe(30, list_of("matchExpressions", 1, requirement_form(generate::kRack))),
-                                     })),
-                   }));
+      text_of("storageClassName", "slow|slow|slow|fast"),
+      maybe(90, text_of("capacity", "0|1Gi|2Gi|5Gi")),
+      maybe(30, text_of("maximumVolumeSize", "512Mi|1Gi|2Gi")),
+      maybe(92, record("nodeTopology", {
+          maybe(60, record("matchLabels", {text_of(generate::kZone, "a|b")})),
+          maybe(30, list_of("matchExpressions", 1, requirement_form(generate::kRack))),
+      })),
+  }));
 }
 
 }  // namespace ecache::conform

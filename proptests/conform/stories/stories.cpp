@@ -6,7 +6,7 @@ namespace ecache::conform {
 namespace {
 
 // The sorts of story take turns. No list of plots is this long, so each sort comes to have each plot.
-constexpr std::uint64_t kTurns = 29;
+constexpr std::uint64_t kTurns = 41;
 
 // Anything may happen to any object, with no regard to the answers.
 Story random_story(const Rules& rules, std::uint64_t seed) { return generate::story(rules, seed, 200); }
@@ -16,9 +16,10 @@ Story random_story(const Rules& rules, std::uint64_t seed) { return generate::st
 Story plain_story(const Rules& rules, std::uint64_t seed) {
   if (rules.small) return generate::small_story(seed);
   const std::uint64_t turn = seed % kTurns;
-  if (rules.preemption || turn % 6 == 1) return random_story(rules, seed);
+  if (rules.preemption || turn % 8 == 1) return random_story(rules, seed);
+  if (turn == 30) return corner_story(rules);
   if (turn == 10) return large_story(rules, seed);
-  if (turn == 24) return with_bystanders(verdict_probe(rules, seed), seed);
+  if (turn == 4 || turn == 24) return with_bystanders(verdict_probe(rules, seed), seed);
   return verdict_probe(rules, seed);
 }
 
@@ -27,7 +28,7 @@ Story queue_story(const Rules& rules, std::uint64_t seed) {
   const std::uint64_t turn = seed % kTurns;
   if (turn % 6 == 1) return with_queue(random_story(rules, seed), seed);
   if (turn % 3 == 2) return with_queue(rush_story(rules, seed), seed);
-  if (turn == 24) return with_bystanders(wake_probe(rules, seed), seed);
+  if (turn == 4 || turn == 24) return with_bystanders(wake_probe(rules, seed), seed);
   return wake_probe(rules, seed);
 }
 
