@@ -12,11 +12,10 @@ class SmallAuthor {
   explicit SmallAuthor(std::uint64_t seed) : dice_(Dice(seed).roll()), large_(seed % 25 == 0) {
     nodes_ = large_ ? 130 + dice_.below(170) : dice_.pick({2, 3, 4, 5, 7});
     pods_ = dice_.pick({6, 10, 16});
-    most_cpus_ = dice_.pick({3, 4, 6, 12});
+    most_cpus_ = dice_.pick({3, 4, 6, 12, 24});
     for (int& share : shares_) share = dice_.pick({0, 25, 50, 90});
-    for (json& shape : shapes_) {
-      for (const Part part : kParts) draw_part(shape, part);
-    }
+    for (json& shape : shapes_) shape = new_shape();
+    asked_ = shapes_[0];
   }
 
   Story write() {
@@ -25,25 +24,32 @@ class SmallAuthor {
       put(new_volume(std::string("pv-") + number));
       put(new_claim(std::string("data-") + number, std::string("pv-") + number));
     }
-    const std::size_t length = story_.size() + (large_ ? 60 : 200);
+    for (int i = dice_.below(pods_); i > 0; --i) add_bound_pod();
+    const std::size_t length = story_.size() + (large_ ? 80 : 300);
     while (story_.size() < length) draw();
     return story_;
   }
 
  private:
+  static constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
+
   // What a pod is made of. The last four are optional, and each story has its own share of pods with each.
   enum Part : std::uint8_t { kApp, kCpus, kSelector, kPreferences, kSpread, kClaim };
   static constexpr std::array kParts = {kApp, kCpus, kSelector, kPreferences, kSpread, kClaim};
 
   void draw() {
+    if (dice_.percent(25)) return add_pods();
+    change_cluster();
+    if (dice_.percent(35)) add_pod(asked_, "pod");  // The same question after one change shows a missed invalidation.
+  }
+
+  void change_cluster() {
     const int roll = dice_.below(100);
-    if (roll < 30) {
-      add_pods();
-    } else if (roll < 38) {
+    if (roll < 10) {
       add_bound_pod();
-    } else if (roll < 68) {
+    } else if (roll < 58) {
       change_pod();
-    } else if (roll < 88) {
+    } else if (roll < 85) {
       change_node();
     } else {
       change_storage();
@@ -52,40 +58,43 @@ class SmallAuthor {
 
   // Pods
 
-  // A pod, and often others that differ from the one before in one part or in none. Those show a careless key.
+  // A pod, and often others that differ from the one before in one field or in none. Those show a careless key.
   void add_pods() {
-    json shape = some_shape();
-    while (add_pod(shape) && dice_.percent(45)) {
-      if (dice_.percent(70)) draw_part(shape, some_part());
+    asked_ = some_shape();
+    add_pod(asked_, "pod");
+    while (dice_.percent(55)) {
+      if (dice_.percent(80)) vary(asked_);
+      add_pod(asked_, "pod");
     }
   }
 
+  // These have names of their own, or the many pending pods would soon replace them all.
   void add_bound_pod() {
     json shape = some_shape();
     shape["spec"]["nodeName"] = node_name();
-    add_pod(shape);
+    add_pod(shape, "bound");
   }
 
-  // If the name that it draws is taken, that pod is deleted instead, or first.
-  bool add_pod(json pod) {
-    pod.merge_patch(object(dice_, "v1", "Pod", dice_.numbered("pod", pods_), "default"));
+  // If the name that it draws is taken, that pod is deleted first.
+  void add_pod(json pod, const char* stem) {
+    pod.merge_patch(object(dice_, "v1", "Pod", dice_.numbered(stem, pods_), "default"));
     pod["metadata"]["creationTimestamp"] = dice_.pick({"2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"});
     pod["spec"]["priority"] = dice_.pick({0, 0, 0, 10, -5});
-    if (remove(pod) && dice_.percent(50)) return false;
+    remove(pod);
     put(std::move(pod));
-    return true;
   }
 
   void change_pod() {
-    const json* old = find("Pod/default/" + dice_.numbered("pod", pods_));
+    const char* stem = dice_.pick({"pod", "bound"});
+    const json* old = find("Pod/default/" + dice_.numbered(stem, pods_));
     if (old == nullptr) return;
     json pod = *old;
     const int roll = dice_.below(100);
-    if (roll < 45) {
+    if (roll < 35) {
       remove(pod);
       return;
     }
-    if (roll < 65 && !pod["spec"].contains("nodeName")) {
+    if (roll < 55 && !pod["spec"].contains("nodeName")) {
       pod["spec"]["nodeName"] = node_name();
     } else if (roll < 90) {
       draw_part(pod, kApp);
@@ -97,10 +106,40 @@ class SmallAuthor {
 
   Part some_part() { return kParts[dice_.below(kParts.size())]; }
 
+  json new_shape() {
+    json shape;
+    for (const Part part : kParts) draw_part(shape, part);
+    return shape;
+  }
+
   json some_shape() {
     json shape = shapes_[dice_.below(shapes_.size())];
-    if (dice_.percent(30)) draw_part(shape, some_part());
+    if (dice_.percent(30)) vary(shape);
     return shape;
+  }
+
+  // Changes a whole part, the length of the one list, or a single value anywhere.
+  void vary(json& shape) {
+    if (dice_.percent(25)) return draw_part(shape, some_part());
+    if (shape["spec"].contains("affinity") && dice_.percent(25)) {
+      json& terms = shape["spec"]["affinity"]["nodeAffinity"][kPreferred];
+      const std::size_t which = dice_.below(terms.size());
+      if (terms.size() > 1 && dice_.percent(50)) {
+        terms.erase(which);
+      } else {
+        terms.push_back(json(terms[which]));
+      }
+      return;
+    }
+    const json values = shape.flatten();
+    const json others = new_shape().flatten();
+    std::vector<std::string> differing;
+    for (const auto& [field, value] : others.items()) {
+      if (values.contains(field) && values[field] != value) differing.push_back(field);
+    }
+    if (differing.empty()) return;
+    const std::string& field = differing[dice_.below(differing.size())];
+    shape[json::json_pointer(field)] = others[field];
   }
 
   void draw_part(json& pod, Part part) {
@@ -158,13 +197,13 @@ class SmallAuthor {
       terms.push_back(std::move(term));
     }
     json affinity;
-    affinity["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] = std::move(terms);
+    affinity["nodeAffinity"][kPreferred] = std::move(terms);
     return affinity;
   }
 
   json constraint() {
     json made = {{"topologyKey", kZone}, {"whenUnsatisfiable", "DoNotSchedule"}, {"nodeAffinityPolicy", "Ignore"}};
-    made["maxSkew"] = dice_.pick({1, 1, 1, 2});
+    made["maxSkew"] = dice_.pick({1, 1, 2, 3});
     made["labelSelector"]["matchLabels"]["app"] = app();
     return made;
   }
@@ -277,6 +316,7 @@ class SmallAuthor {
   int most_cpus_;
   std::array<int, kParts.size()> shares_{};  // In percent.
   std::array<json, 3> shapes_{};             // Most pods are replicas of one of these.
+  json asked_;                               // The shape of the last pending pod.
   std::map<std::string, std::shared_ptr<const json>> live_;
   Story story_;
 };
