@@ -14,6 +14,7 @@ class SmallAuthor {
     pods_ = dice_.pick({6, 10, 16});
     most_cpus_ = dice_.pick({3, 4, 6, 12, 24});
     for (int& share : shares_) share = dice_.pick({0, 25, 50, 90});
+    shares_[kSpread] = dice_.pick({30, 70, 95});  // It has the most to go wrong, and the other filters hide it.
     for (json& shape : shapes_) shape = new_shape();
     asked_ = shapes_[0];
   }
@@ -203,7 +204,7 @@ class SmallAuthor {
 
   json constraint() {
     json made = {{"topologyKey", kZone}, {"whenUnsatisfiable", "DoNotSchedule"}, {"nodeAffinityPolicy", "Ignore"}};
-    made["maxSkew"] = dice_.pick({1, 1, 2, 3});
+    made["maxSkew"] = dice_.pick({1, 1, 1, 2, 3});
     made["labelSelector"]["matchLabels"]["app"] = app();
     return made;
   }

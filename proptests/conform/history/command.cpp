@@ -57,9 +57,10 @@ int play_and_judge(const Options& options, const Script& script, std::string& ou
     output = options.port().run(script.text);
     std::istringstream lines(output);
     const History history = read_history(lines, "the program's output", options.fit_only);
+    if (!passes(history)) return kWrong;  // Asked first, as a program whose workers never get idle stops early.
     require_whole(history, script);
     totals.add(history);
-    return passes(history) ? 0 : kWrong;
+    return 0;
   } catch (const Misbehaved& fault) {
     fmt::print("The program {}\n", printable(fault.what()));
   } catch (const NoJudgement& fault) {
@@ -91,11 +92,14 @@ namespace ecache::conform {
 
 int history_main(int argc, char** argv) {
   Options options;
+  options.cases = 60;
+  options.timeout = 60;  // A program that dawdles is slow.
   std::string file;
   bool script = false;
   CLI::App app("Judges concurrent runs: of a FILE, or of a -- COMMAND that plays scripts.", "ecache-conform history");
   app.footer("Exit status: 0 for a pass, 1 for a broken promise, 2 for all else.");
   add_story_options(app, options);
+  app.get_option("--timeout")->description("Seconds for one script");
   app.get_option("--save")->description("Write the failing history to this file");
   app.add_flag("--fit-only", options.fit_only, "Check which nodes fit, and ignore scores and wording");
   app.add_flag("--script", script, "Print the script of --seed");

@@ -131,6 +131,17 @@ TEST(History, APlacementOnAnotherNodeCanCloseAZone) {
   expect_conflict(with_zone("x"), "PROMISE-COMMIT", {6, 4});
 }
 
+TEST(History, TheTimeOfTheChoiceNarrowsAnAttempt) {
+  const auto with = [](const std::string& chosen) -> Lines {
+    return {timed(1, 2, added(node("a", 2))), timed(1, 2, added(pod("p"))), timed(5, 6, deleted(node("a", 2))),
+            timed(3, 9, chosen + placed("p", "a"))};
+  };
+  expect_passed(with(""));
+  expect_passed(with(R"("chosen":6,)"));
+  expect_conflict(with(R"("chosen":7,)"), "PROMISE-COMMIT", {4, 3});
+  expect_refused(judge(with(R"("chosen":10,)")), "outside its call");
+}
+
 TEST(History, APlacedPodWasPending) {
   const Lines start = {timed(1, 2, added(node("a", 4))), timed(1, 2, added(pod("p")))};
   expect_conflict({start[0], start[1], timed(3, 4, deleted(pod("p"))), timed(5, 6, placed("p", "a"))}, "PROMISE-COMMIT",

@@ -53,6 +53,15 @@ Ask read_ask(json& line, bool fit_only) {
   return {*pod, *answer};
 }
 
+// The last two steps are a choice and its commit. The one ended by this time, and the other began after it.
+void split_attempt(std::int64_t chosen, History& history) {
+  Step& commit = history.steps.back();
+  Step& choice = history.steps[history.steps.size() - 2];
+  if (chosen < choice.called || commit.returned < chosen) throw std::runtime_error("has \"chosen\" outside its call");
+  choice.returned = chosen;
+  commit.called = chosen;
+}
+
 void add_steps(json line, std::size_t number, History& history) {
   const std::string type = text_at(line, "type");
   if (type == "START") return;
@@ -76,6 +85,7 @@ void add_steps(json line, std::size_t number, History& history) {
     const std::string words = fmt::format(" {} on {}", binding.pod, binding.node);
     add(words, Choose{binding});
     add(words, Commit{binding});
+    if (line.contains("chosen")) split_attempt(time_at(line, "chosen"), history);
   } else if (type == "IDLE") {
     add("", Idle{});
   } else {
