@@ -14,7 +14,8 @@ class SmallAuthor {
     pods_ = dice_.pick({6, 10, 16});
     most_cpus_ = dice_.pick({3, 4, 6, 12, 24});
     for (int& share : shares_) share = dice_.pick({0, 25, 50, 90});
-    shares_[kSpread] = dice_.pick({30, 70, 95});  // It has the most to go wrong, and the other filters hide it.
+    // Spreading has the most to go wrong, and the other filters hide it. But the model is slow at it on many nodes.
+    shares_[kSpread] = large_ ? 25 : dice_.pick({25, 60, 95});
     for (json& shape : shapes_) shape = new_shape();
     asked_ = shapes_[0];
   }

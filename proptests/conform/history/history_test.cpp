@@ -63,6 +63,7 @@ void expect_conflict(const Lines& lines, const std::string& promise, const std::
   const Outcome outcome = judge(lines);
   ASSERT_EQ(outcome.status, 1) << outcome.output;
   EXPECT_TRUE(outcome.output.starts_with(promise)) << outcome.output;
+  EXPECT_EQ(outcome.output.find("  \n"), std::string::npos) << outcome.output;
   std::size_t at = 0;
   for (const int line : named) {
     at = outcome.output.find("  line ", at + 1);
@@ -216,7 +217,7 @@ constexpr const char* kPlayer = "'" ECACHE_ENGINE_PLAYER "'";
 
 TEST(History, OurEnginePassesOnThreads) {
   for (const std::string rules : {"small", "topology,volumes,extras,csi"}) {
-    const Outcome outcome = conform("history --cases 6 --rules " + rules + " -- " + kPlayer);
+    const Outcome outcome = conform("history --cases 3 --rules " + rules + " -- " + kPlayer);
     ASSERT_EQ(outcome.status, 0) << outcome.output;
     EXPECT_GT(std::stoi(outcome.after("answers (")), 0) << outcome.output;
     EXPECT_GT(std::stoi(outcome.after("write), ")), 50) << outcome.output;

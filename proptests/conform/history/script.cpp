@@ -59,7 +59,9 @@ class ScriptWriter {
     const json& object = *change.object;
     const bool edits_node = change.type == "MODIFIED" && object["kind"] == "Node";
     if (latest_.empty() || (change.type == "MODIFIED" && !edits_node)) return;
-    if (!dice_.percent(is_question(event("ADDED", object)) ? 8 : 35)) return;
+    // The rarer a kind of event is in a story, the more it needs repeating.
+    const int share_of_pods = is_question(event("ADDED", object)) ? 6 : 30;
+    if (!dice_.percent(object["kind"] == "Pod" ? share_of_pods : 70)) return;
     const Event old = edits_node ? nodes_.at(change.key()) : change;
     for (int count = dice_.pick({1, 2, 3}); count > 0; --count) {
       json namesake = object;
@@ -76,7 +78,7 @@ class ScriptWriter {
     const std::string pod = spoilt_by(change);
     if (!pod.empty()) {
       forget(pod, writer);
-      for (int count = dice_.below(3); count > 0; --count) ask(unbound_.at(pod), writer);
+      for (int count = dice_.pick({0, 1, 1, 1, 2}); count > 0; --count) ask(unbound_.at(pod), writer);
     }
     add(writer, change.type, R"("object":)" + change.object->dump());
     if (!pod.empty()) ask(unbound_.at(pod), writer);

@@ -153,6 +153,7 @@ class Search {
     for (const Link* link = order.last; link != nullptr; link = link->before) found.order.push_back(link->write);
     std::ranges::reverse(found.order);
     for (const auto& [state, objection] : open_.at(step)) found.objections.insert(objection);
+    found.objections.erase("");  // A state that suited it, in an order that left no place for an earlier return.
     return found;
   }
 
