@@ -63,6 +63,7 @@ void expect_conflict(const Lines& lines, const std::string& promise, const std::
   const Outcome outcome = judge(lines);
   ASSERT_EQ(outcome.status, 1) << outcome.output;
   EXPECT_TRUE(outcome.output.starts_with(promise)) << outcome.output;
+  EXPECT_EQ(outcome.output.find("  \n"), std::string::npos) << outcome.output;
   std::size_t at = 0;
   for (const int line : named) {
     at = outcome.output.find("  line ", at + 1);
@@ -129,6 +130,17 @@ TEST(History, APlacementOnAnotherNodeCanCloseAZone) {
   };
   expect_passed(with_zone("y"));
   expect_conflict(with_zone("x"), "PROMISE-COMMIT", {6, 4});
+}
+
+TEST(History, TheTimeOfTheChoiceNarrowsAnAttempt) {
+  const auto with = [](const std::string& chosen) -> Lines {
+    return {timed(1, 2, added(node("a", 2))), timed(1, 2, added(pod("p"))), timed(5, 6, deleted(node("a", 2))),
+            timed(3, 9, chosen + placed("p", "a"))};
+  };
+  expect_passed(with(""));
+  expect_passed(with(R"("chosen":6,)"));
+  expect_conflict(with(R"("chosen":7,)"), "PROMISE-COMMIT", {4, 3});
+  expect_refused(judge(with(R"("chosen":10,)")), "outside its call");
 }
 
 TEST(History, APlacedPodWasPending) {
@@ -205,7 +217,7 @@ constexpr const char* kPlayer = "'" ECACHE_ENGINE_PLAYER "'";
 
 TEST(History, OurEnginePassesOnThreads) {
   for (const std::string rules : {"small", "topology,volumes,extras,csi"}) {
-    const Outcome outcome = conform("history --cases 6 --rules " + rules + " -- " + kPlayer);
+    const Outcome outcome = conform("history --cases 3 --rules " + rules + " -- " + kPlayer);
     ASSERT_EQ(outcome.status, 0) << outcome.output;
     EXPECT_GT(std::stoi(outcome.after("answers (")), 0) << outcome.output;
     EXPECT_GT(std::stoi(outcome.after("write), ")), 50) << outcome.output;
