@@ -32,9 +32,10 @@ class ScriptWriter {
       for (; next < end; ++next) {
         const Event& change = story[next];
         const int writer = writers.try_emplace(change.key(), dice_.below(kWriters)).first->second;
-        if (change.type != "DELETED") flicker(change, writer);
+        const int times = times_to_flicker(change);
+        if (change.type != "DELETED") flicker(change, times, writer);
         send(change, writer);
-        if (change.type == "DELETED") flicker(change, writer);
+        if (change.type == "DELETED") flicker(change, times, writer);
       }
       script_.text += "{\"type\":\"IDLE\"}\n";
       ++script_.rounds;
@@ -53,21 +54,36 @@ class ScriptWriter {
     ++(type == "ASK" ? script_.questions : script_.writes);
   }
 
-  // Makes a change and takes it back, a few times in quick succession, where an API server would allow that. A pending
-  // pod that comes and goes keeps the queue's lists busy. Anything else makes an answer that mixes two states likely.
-  void flicker(const Event& change, int writer) {
+  // Most events are about pods. One about anything else that can spoil a choice is rare, and is repeated the most.
+  int times_to_flicker(const Event& change) {
     const json& object = *change.object;
-    const bool edits_node = change.type == "MODIFIED" && object["kind"] == "Node";
-    if (latest_.empty() || (change.type == "MODIFIED" && !edits_node)) return;
-    // The rarer a kind of event is in a story, the more it needs repeating.
-    const int share_of_pods = is_question(event("ADDED", object)) ? 6 : 30;
-    if (!dice_.percent(object["kind"] == "Pod" ? share_of_pods : 70)) return;
-    const Event old = edits_node ? nodes_.at(change.key()) : change;
-    for (int count = dice_.pick({1, 2, 3}); count > 0; --count) {
-      json namesake = object;
-      namesake["metadata"]["uid"] = std::to_string(dice_.roll() >> 16);  // A uid never comes back.
-      send(edits_node ? change : event("ADDED", namesake), writer);
-      send(edits_node ? old : event("DELETED", namesake), writer);
+    if (latest_.empty() || !can_take_back(change)) return 0;
+    if (object["kind"] != "Pod" && !spoilt_by(change).empty()) return 6;
+    const bool waits = object["kind"] == "Pod" && !object["spec"].contains("nodeName");
+    return dice_.percent(waits ? 6 : 25) ? dice_.pick({1, 2, 3}) : 0;
+  }
+
+  // An API server lets many fields move only one way, but not labels, nor anything of a node.
+  [[nodiscard]] bool can_take_back(const Event& change) const {
+    if (change.type != "MODIFIED" || (*change.object)["kind"] == "Node") return true;
+    const auto is_label = [](const Difference& changed) { return changed.field.starts_with("metadata.labels"); };
+    return std::ranges::all_of(differences(*versions_.at(change.key()), *change.object), is_label);
+  }
+
+  // Makes a change and takes it back, in quick succession. A pending pod that comes and goes keeps the queue's lists
+  // busy. Anything else makes an answer that mixes two states likely.
+  void flicker(const Event& change, int times, int writer) {
+    for (; times > 0; --times) {
+      if (change.type == "MODIFIED") {
+        const Event back = {"MODIFIED", versions_.at(change.key())};
+        send(change, writer);
+        send(back, writer);
+      } else {
+        json namesake = *change.object;
+        namesake["metadata"]["uid"] = std::to_string(dice_.roll() >> 16);  // A uid never comes back.
+        send(event("ADDED", namesake), writer);
+        send(event("DELETED", namesake), writer);
+      }
     }
   }
 
@@ -90,7 +106,7 @@ class ScriptWriter {
 
   void note(const Event& change) {
     const json& object = *change.object;
-    if (object["kind"] == "Node") nodes_.insert_or_assign(change.key(), Event{"MODIFIED", change.object});
+    versions_[change.key()] = change.object;
     if (object["kind"] == "Pod" && !object["spec"].contains("nodeName")) unbound_[name_of(object)] = change.object;
     if (!play(guess_, change)) return;
     latest_.push_front({change.object, std::get<model::Ref<model::Pod>>(model::decode(object))});
@@ -152,7 +168,7 @@ class ScriptWriter {
   generate::Dice dice_;
   Script script_;
   model::Model guess_;  // The state of one possible run. A real run may differ, which only blunts the aim.
-  std::map<std::string, Event> nodes_;                            // By key, the event that would restore each.
+  std::map<std::string, Object> versions_;                        // Each object's last, by its key.
   std::map<std::string, Object> unbound_;                         // Each pod's last version that had no node.
   std::deque<std::pair<Object, model::Ref<model::Pod>>> latest_;  // The last pods to arrive pending, newest first.
 };
