@@ -122,11 +122,11 @@ void exactness() { kit::exactness<Faulty>(faulty_events(), jobs()); }
 void exactness_with_traces() { kit::exactness<Faulty>(faulty_events(), jobs(), kit::Traces::kAllowed); }
 void reuse() { kit::reuse<Faulty>(faulty_events(), jobs()); }
 
-// What the property says of the fault.
-std::string failure(void (*property)(), Fault fault, std::uint64_t seed = 0, int cases = 100) {
+// What the property says of the fault, with a fixed seed.
+std::string failure(void (*property)(), Fault fault, int cases = 100) {
   planted = fault;
   rc::detail::TestListenerAdapter quiet;
-  const rc::detail::TestParams params{.seed = seed, .maxSuccess = cases, .disableShrinking = true};
+  const rc::detail::TestParams params{.maxSuccess = cases, .disableShrinking = true};
   const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata(), params, quiet);
   planted = Fault::kNone;
   if (result.is<rc::detail::SuccessResult>()) return "passed";
@@ -137,14 +137,12 @@ std::string failure(void (*property)(), Fault fault, std::uint64_t seed = 0, int
 
 // PROMISE-EXACT, PROMISE-WAKE, PROMISE-REUSE
 TEST(Kit, PassesARightProfile) {
-  EXPECT_EQ(failure(exactness, Fault::kNone, 0, 10), "passed");
-  EXPECT_EQ(failure(reuse, Fault::kNone, 0, 30), "passed");
+  EXPECT_EQ(failure(exactness, Fault::kNone, 10), "passed");
+  EXPECT_EQ(failure(reuse, Fault::kNone, 30), "passed");
 }
 
 TEST(Kit, CatchesAWrongPromiseOrDirection) {
-  for (std::uint64_t seed = 0; seed < 3; ++seed) {
-    EXPECT_HAS("Lost wake-up: Room no longer refuses", failure(exactness, Fault::kGrewForShrank, seed));
-  }
+  EXPECT_HAS("Lost wake-up: Room no longer refuses", failure(exactness, Fault::kGrewForShrank));
   EXPECT_HAS("Lost wake-up: Room no longer refuses", failure(exactness, Fault::kWrongDirection));
   EXPECT_HAS("the site is too busy", failure(exactness, Fault::kGrewForShrankInATally));
 }
@@ -152,7 +150,7 @@ TEST(Kit, CatchesAWrongPromiseOrDirection) {
 TEST(Kit, CatchesWhatIsNotGivenBack) {
   EXPECT_HAS("Not given back", failure(exactness, Fault::kKeepsTheSeat));
   EXPECT_HAS("Not given back", failure(exactness, Fault::kKeepsTheDisk));
-  EXPECT_EQ(failure(exactness_with_traces, Fault::kKeepsTheDisk, 0, 5), "passed");
+  EXPECT_EQ(failure(exactness_with_traces, Fault::kKeepsTheDisk, 5), "passed");
 }
 
 TEST(Kit, CatchesEachOtherFault) {

@@ -56,7 +56,7 @@ inline std::string run_under_relacy(const Subject& subject, const Runs& runs) {
   require_no_sanitizer("Relacy");
   Plans plans(subject, 1);
   Reached reached;
-  for (std::uint64_t done = 0; done < runs.count; ++done) {
+  for (std::uint64_t done = 0; goes_on(runs, done, reached); ++done) {
     const std::uint64_t seed = runs.first_seed + done;
     const Plan plan = plans.of(seed);
     const auto begin = [&] { return std::make_unique<PlannedExecution>(subject, plan, reached); };

@@ -57,7 +57,7 @@ class JudgedRig {
 inline std::string run_on_threads(const Subject& subject, const Runs& runs) {
   const int rounds = runs.count == 1 ? 200 : 20;  // A seed does not fix the interleaving, so a replay tries for longer.
   Reached reached;
-  for (std::uint64_t done = 0; done < runs.count; ++done) {
+  for (std::uint64_t done = 0; goes_on(runs, done, reached); ++done) {
     const std::uint64_t seed = runs.first_seed + done;
     const std::string replay = "ECACHE_SEED=" + std::to_string(seed);
     std::cout << replay << '\n' << std::flush;  // Beforehand, since a sanitizer's report may end the program.

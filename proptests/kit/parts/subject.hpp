@@ -79,17 +79,26 @@ inline Runs as_set(const Runs& usual) {
   return {count, seed.value_or(usual.first_seed), count < usual.count ? Reach::kNothing : usual.must_reach};
 }
 
-// Prints the counts. Returns a fault if one that is required is 0.
-inline std::string summarise(const Reached& reached, Reach required) {
-  std::string fault;
+// Returns a fault if a count that is required is 0.
+inline std::string missed(const Reached& reached, Reach required) {
   for (const auto& [what, times] : reached) {
-    std::cout << std::setw(10) << times << "  " << what << '\n';
     const bool basic = what == "a binding" || what == "a refusal" || what == "a write during a verdict";
     const bool needed = required == Reach::kEverything || (required == Reach::kBasics && basic);
-    if (needed && times == 0) fault = "Untested: no run reached " + std::string(what);
+    if (needed && times == 0) return "Untested: no run reached " + std::string(what);
   }
+  return "";
+}
+
+// What a few runs reach is partly luck, so they go on for a while rather than fail for that.
+inline bool goes_on(const Runs& runs, std::uint64_t done, const Reached& reached) {
+  return done < runs.count || (done < 10 * runs.count && !missed(reached, runs.must_reach).empty());
+}
+
+// Prints the counts, and returns what missed() does.
+inline std::string summarise(const Reached& reached, Reach required) {
+  for (const auto& [what, times] : reached) std::cout << std::setw(10) << times << "  " << what << '\n';
   std::cout.flush();
-  return fault;
+  return missed(reached, required);
 }
 
 // Fibers switch stacks behind a sanitizer's back, which would crash or make false reports.
