@@ -19,7 +19,7 @@ endif()
 include(ci/cmake/flags.cmake)
 include(ci/cmake/tests.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
-find_package(rapidcheck REQUIRED)
+find_package(rapidcheck REQUIRED GLOBAL) # Global, so that ecache::kit sees it from its own folder.
 
 if(ECACHE_PROGRAMS)
   set(Boost_USE_STATIC_LIBS ON)

@@ -17,9 +17,9 @@ ROOT = Path(__file__).resolve().parents[1]
 # and no two private names that are alike. The slowest batches come first.
 BATCHES = {
     "src": r"^src/|/bench-2018\.dir/",
-    "stress": r"^stress/(sim|threads)/|/(bench_harness|bench-locks|kit_test|large_test)\.dir/",
+    "stress": r"^stress/(sim|threads)/|/(bench_harness|bench-locks|ecache_oracle|kit_test|large_test)\.dir/",
     "core": r"/(core_test|kernels_test|examples_test|trace_record)\.dir/",
-    "conform": r"^proptests/(model|generate|commands)/|/(ecache-conform|conform_test)\.dir/",
+    "conform": r"^proptests/(model|generate|commands)/|/(ecache-conform|ecache_stories|conform_test|coverage_test)\.dir/",
     "stories": r"^proptests/(lockstep|stories|properties)/|/(bench-engine|declared_reads)\.dir/",
 }
 

@@ -15,6 +15,7 @@ jobs:
       matrix:
         command:
           - ci/test mutants
+          - ci/test coverage
           - ci/test model deep
           - ci/test sim 1000000 "$GITHUB_RUN_ID"
           - RC_PARAMS="seed=$GITHUB_RUN_ID max_size=250 max_success=20000" ci/test props

@@ -3,7 +3,7 @@
 
 # These only drive the libraries that do the work.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  foreach(target ecache-conform ecache_generate ecache_lockstep large_test)
+  foreach(target ecache-conform ecache_generate ecache_lockstep ecache_stories large_test)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -O1)
     endif()
@@ -18,8 +18,9 @@ if(ECACHE_SANITIZE STREQUAL address)
 elseif(ECACHE_SANITIZE STREQUAL thread)
   set(optimised ecache_engine ecache_model ecache_oracle ecache_rules threads_test)
 else()
-  set(optimised ecache_engine ecache_generate ecache_lockstep ecache_model ecache_oracle ecache_rules
-    properties_test relacy_test sim_test threads_test trace_record)
+  set(optimised ecache_engine ecache_generate ecache_kube ecache_lockstep ecache_misread_model ecache_model
+    ecache_oracle ecache_rules ecache_stories
+    coverage_test properties_test relacy_test sim_test threads_test trace_record)
 endif()
 
 # Appends to `targets` all that is compiled in a folder and below it.
