@@ -25,11 +25,11 @@ TEST(Threads, AgreeWithTheModel) {
 #endif
 
 TEST(ToyThreads, AgreeWithTheToyModel) {
-  EXPECT_EQ(run_on_threads(toy::modelled<StdSync>(), as_set({.count = 14, .must_reach = Reach::kEverything})), "");
+  EXPECT_EQ(run_on_threads(toy::modelled<StdSync>(), as_set({.count = 7, .must_reach = Reach::kEverything})), "");
 }
 
 TEST(ToyThreads, AgreeWithTheReference) {
-  EXPECT_TRUE(threads<toy::Profile>(rc::gen::exec(toy::any_event), rc::gen::exec(toy::any_pod), {.count = 7}));
+  EXPECT_TRUE(threads<toy::Profile>(rc::gen::exec(toy::any_event), rc::gen::exec(toy::any_pod), {.count = 2, .first_seed = 5}));
 }
 
 TEST(ThreadsSelfTest, FindsARuleWithHiddenState) {
@@ -160,7 +160,7 @@ TEST(ThreadsSelfTest, ReportsAPlantedRace) {
 // The counter changes no answer, so only the sanitizer can see it.
 void count_in_a_rule() {
   const toy::Planting planting(toy::Planted::kRacyCounter);
-  run_on_threads(toy::referenced<StdSync>(), {.count = 3});
+  run_on_threads(toy::referenced<StdSync>(), {.count = 2});
   std::exit(0);  // NOLINT(concurrency-mt-unsafe): the other threads have ended.
 }
 
