@@ -150,7 +150,10 @@ struct Spread {
     bool anywhere;
     std::int64_t least;
   };
-  static Key key(const Task& task) { return task.mixing == Mixing::kSpread ? Key{{task.team, {}}} : Key{}; }
+  static Key key(const Task& task) {
+    if (task.mixing != Mixing::kSpread) return {};
+    return {{task.team, {}}};
+  }
   static Figure figure(const TeamTerm& /*term*/, const auto& totals) {
     return {totals.all_terms_empty() || totals.domains() < 2 || totals.nodes() < 2, totals.least()};
   }

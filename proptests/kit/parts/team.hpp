@@ -1,12 +1,32 @@
 // Threads that each do their share of one job, again and again. The caller is one of them.
 #pragma once
 
-#include <barrier>
+#include <atomic>
 #include <functional>
 #include <thread>
 #include <vector>
 
 namespace ecache::kit {
+
+// As std::barrier, which in libc++ counts inside the compiled library, out of ThreadSanitizer's sight.
+class Barrier {
+ public:
+  explicit Barrier(unsigned size) : size_(size) {}
+
+  void arrive_and_wait() {
+    const unsigned phase = phase_;
+    if (++arrived_ == size_) {
+      arrived_ = 0;
+      ++phase_;
+      phase_.notify_all();
+    }
+    while (phase_ == phase) phase_.wait(phase);
+  }
+
+ private:
+  const unsigned size_;
+  std::atomic<unsigned> arrived_ = 0, phase_ = 0;
+};
 
 class Team {
  public:
@@ -33,7 +53,7 @@ class Team {
 
  private:
   std::function<void(unsigned)> share_;
-  std::barrier<> gate_;
+  Barrier gate_;
   bool done_ = false;
   std::vector<std::thread> others_;
 };
