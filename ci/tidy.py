@@ -19,7 +19,8 @@ BATCHES = {
     "src": r"^src/|/bench-2018\.dir/",
     "stress": r"^stress/(sim|threads)/|/(bench_harness|bench-locks|ecache_oracle|kit_test|large_test)\.dir/",
     "core": r"/(core_test|kernels_test|examples_test|trace_record)\.dir/",
-    "conform": r"^proptests/(model|generate|commands)/|/(ecache-conform|ecache_stories|conform_test|coverage_test)\.dir/",
+    "conform": r"^proptests/(model|generate|commands)/"
+               r"|/(ecache-conform|ecache_stories|conform_test|coverage_test)\.dir/",
     "stories": r"^proptests/(lockstep|stories|properties)/|/(bench-engine|declared_reads)\.dir/",
 }
 
