@@ -22,6 +22,8 @@ struct Requirement {
   std::string key;
   Op op = Op::kIn;
   Names values;
+
+  bool operator==(const Requirement&) const = default;
 };
 // All must hold, so an empty selector matches everything. An absent one matches nothing.
 using Selector = std::vector<Requirement>;
@@ -29,6 +31,7 @@ using Selector = std::vector<Requirement>;
 struct NodeTerm {
   Selector labels;
   Selector fields;
+  bool parses = true;  // Otherwise it matches nothing.
 };
 using NodeTerms = std::vector<NodeTerm>;
 
@@ -52,6 +55,8 @@ struct PodTerm {
   std::optional<Selector> namespace_selector;
   std::string topology_key;
   std::int64_t weight = 0;  // Of a preferred term; negative for anti-affinity.
+
+  bool operator==(const PodTerm&) const = default;
 };
 
 struct Spread {
