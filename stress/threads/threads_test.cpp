@@ -29,7 +29,8 @@ TEST(ToyThreads, AgreeWithTheToyModel) {
 }
 
 TEST(ToyThreads, AgreeWithTheReference) {
-  EXPECT_TRUE(threads<toy::Profile>(rc::gen::exec(toy::any_event), rc::gen::exec(toy::any_pod), {.count = 2, .first_seed = 5}));
+  EXPECT_TRUE(
+      threads<toy::Profile>(rc::gen::exec(toy::any_event), rc::gen::exec(toy::any_pod), {.count = 2, .first_seed = 5}));
 }
 
 TEST(ThreadsSelfTest, FindsARuleWithHiddenState) {
