@@ -50,10 +50,12 @@ Lines read_own_events(const std::string& file) {
 }
 
 // A part of the file that either program refuses is taken to be no valid story.
-Lines shrink_own_events(Lines events, Port port, Port reference, Comparison& found) {
+Lines shrink_own_events(const Options& options, Lines events, Comparison& found) {
+  Port port = options.port();
+  Port reference = options.reference().value();
   port.quiet = true;
   reference.quiet = true;
-  return shrink_lines(std::move(events), [&](const Lines& fewer) {
+  const auto fails = [&](const Lines& fewer) {
     try {
       const Comparison compared = compare_programs(port, reference, joined(fewer));
       if (compared.differs) found = compared;
@@ -63,7 +65,8 @@ Lines shrink_own_events(Lines events, Port port, Port reference, Comparison& fou
     } catch (const JudgeFailed&) {
       return false;
     }
-  });
+  };
+  return shrink_lines(std::move(events), fails, options.shrink);
 }
 
 }  // namespace
@@ -97,7 +100,7 @@ bool check_own_events(const Options& options, const std::string& file) {
     fmt::print("Passed: {} answers to the {} events of {}.\n", found.equal_lines, events.size(), printable(file));
     return true;
   }
-  events = shrink_own_events(std::move(events), options.port(), *options.reference(), found);
+  events = shrink_own_events(options, std::move(events), found);
   fmt::print("Answer {} is wrong, given these {} events of {}:\n\n{}\n", found.equal_lines + 1, events.size(),
              printable(file), printable(joined(events)));
   print_answers(found.expected, found.actual);

@@ -84,6 +84,9 @@ int parse_and_run(int argc, char** argv) {
       "For concurrent runs, see ecache-conform history --help.");
   app.footer("Exit status: 0 for a pass, 1 for a wrong answer, 2 for a hang, a crash, other output or bad usage.");
   add_story_options(app, options);
+  app.add_option("--shrink", options.shrink, "Seconds to spend on making a failing story short")
+      ->capture_default_str()
+      ->check(CLI::Range(0.0, 86400.0));
   app.add_flag("--fit-only", options.fit_only, "Check which nodes fit, and ignore scores and wording");
   app.add_flag("--queue", options.queue, "Also check the queue, the commit and the counts of work");
   app.add_flag("--any-order", options.any_order, "Let SCHEDULE take the pods in any order, as several workers do")

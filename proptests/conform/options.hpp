@@ -19,7 +19,7 @@ struct Options {
   std::vector<std::string> features = {"local", "topology", "volumes", "extras"};
   std::uint64_t seed = 1;
   std::uint64_t cases = 500;
-  double timeout = 10;
+  double timeout = 10, shrink = 20;  // Seconds.
   std::string save;
   std::vector<std::string> command;
 

@@ -56,7 +56,7 @@ void report_mistake(const Options& options, Judge judge, std::uint64_t seed, Sto
     }
   };
   story.resize(mistake.event + 1);
-  story = shrink(story, fails, options.rules().small);
+  story = shrink(story, fails, options.shrink, options.rules().small);
   story.resize(mistake.event + 1);
 
   fmt::print("Wrong answer to the last of {} events:\n\n{}\n", story.size(), text(story));
@@ -83,7 +83,7 @@ void report_fault(const Options& options, Judge judge, std::uint64_t seed, Story
     }
   };
   if (dynamic_cast<const Crashed*>(&fault) != nullptr) {
-    story = shrink(story, crashes_alike, options.rules().small);
+    story = shrink(story, crashes_alike, options.shrink, options.rules().small);
     fmt::print("The program {}, given these {} events:\n\n{}\n", fault.what(), story.size(), text(story));
   } else {
     fmt::print("The program {}\n", printable(fault.what()));

@@ -56,10 +56,13 @@ const Words kLists = {"containers",
 
 class Deadline {
  public:
-  [[nodiscard]] bool passed() const { return std::chrono::steady_clock::now() > end_; }
+  explicit Deadline(double seconds) : allowed_(seconds) {}
+
+  [[nodiscard]] bool passed() const { return std::chrono::steady_clock::now() - start_ >= allowed_; }
 
  private:
-  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::duration<double> allowed_;
 };
 
 // Offers the items without each half, then without each quarter, and so on. `adopt` replaces `items` and returns true,
@@ -89,8 +92,8 @@ void find_spare_fields(const json& value, const json::json_pointer& path, bool s
 
 class Shrinker {
  public:
-  Shrinker(Story story, std::function<bool(const Story&)> fails, bool small)
-      : story_(std::move(story)), fails_(std::move(fails)), small_(small) {}
+  Shrinker(Story story, std::function<bool(const Story&)> fails, double seconds, bool small)
+      : story_(std::move(story)), fails_(std::move(fails)), small_(small), deadline_(seconds) {}
 
   Story shrink() {
     for (std::size_t before = story_.size() + 1; story_.size() < before;) {
@@ -168,13 +171,14 @@ class Shrinker {
 
 }  // namespace
 
-Story shrink(Story story, const std::function<bool(const Story&)>& fails, bool small) {
-  return Shrinker(std::move(story), fails, small).shrink();
+Story shrink(Story story, const std::function<bool(const Story&)>& fails, double seconds, bool small) {
+  return Shrinker(std::move(story), fails, seconds, small).shrink();
 }
 
 std::vector<std::string> shrink_lines(std::vector<std::string> lines,
-                                      const std::function<bool(const std::vector<std::string>&)>& fails) {
-  const Deadline deadline;
+                                      const std::function<bool(const std::vector<std::string>&)>& fails,
+                                      double seconds) {
+  const Deadline deadline(seconds);
   for (std::size_t before = lines.size() + 1; lines.size() < before;) {
     before = lines.size();
     drop_runs(lines, deadline, [&](const std::vector<std::string>& rest) {

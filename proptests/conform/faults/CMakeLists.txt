@@ -15,4 +15,7 @@ target_compile_options(ecache_misread_model PRIVATE -w)
 target_link_libraries(ecache_misread_model PUBLIC nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
 set_target_properties(ecache_misread_model PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # It is not for linting.
 
-ecache_test(coverage_test LABEL coverage SOURCES coverage_test.cpp LIBRARIES ecache_stories ecache_misread_model)
+ecache_test(coverage_test LABEL coverage SOURCES coverage_test.cpp faults_test.cpp LIBRARIES ecache_stories ecache_misread_model)
+add_dependencies(coverage_test ecache-conform faulty_port)
+target_compile_definitions(coverage_test PRIVATE
+  ECACHE_CONFORM="$<TARGET_FILE:ecache-conform>" ECACHE_FAULTY_PORT="$<TARGET_FILE:faulty_port>")

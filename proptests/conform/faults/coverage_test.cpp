@@ -69,7 +69,9 @@ std::vector<std::string> unnoticed(std::string_view run, const Rules& rules,
   for (const bool likely : {true, false}) {
     for (const std::uint64_t seed : default_seeds()) {
       const Plot plot(rules, seed);
-      const auto is_due = [&](std::size_t i) { return is_likely(plot, all[i].rule) == likely; };
+      const auto is_due = [&](std::size_t i) {
+        return (is_corner_seed(seed) || is_likely(plot, all[i].rule)) == likely;
+      };
       if (std::ranges::none_of(left, is_due)) continue;
       const Story story = story_of(rules, seed);
       const Transcript right = transcript_of(story, 0);
@@ -89,7 +91,7 @@ TEST(Coverage, AllRulesDecideTheNewerClauses) { EXPECT_EQ(unnoticed("all", kAllR
 TEST(Coverage, TheQueueDecidesAssumedChoices) { EXPECT_EQ(unnoticed("queue", kDefaultRules, queue_story), kNone); }
 
 TEST(Coverage, OneStoryIsNotEnough) {
-  const Story story = corner_story(kDefaultRules);
+  const Story story = corner_story(kDefaultRules, false);
   const std::vector<model::Misreading> all = model::misreadings();
   const auto number = [&](std::string_view what) {
     return 1 + (std::ranges::find(all, what, &model::Misreading::what) - all.begin());
@@ -209,7 +211,9 @@ std::vector<std::pair<std::string, std::string>> compare_objects(Objects before,
       continue;
     }
     for (const Difference& change : differences(*then, *now)) {
-      if (change.field != "metadata.name" && change.field != "metadata.uid") found.emplace_back(kind, change.field);
+      const bool follows = change.field.starts_with("spec.template");  // From a controller's selector.
+      if (!follows && change.field != "metadata.name" && change.field != "metadata.uid")
+        found.emplace_back(kind, change.field);
     }
   }
   return found;

@@ -1,26 +1,30 @@
 // Cases that need exact numbers, or so much at once that chance would seldom bring them about.
 #include "proptests/conform/stories/stories.hpp"
+#include "proptests/generate/parts.hpp"
 
 namespace ecache::conform {
 namespace {
 
 class Corners {
  public:
-  Story write(const Rules& rules) {
+  Story write(const Rules& rules, bool queue) {
     add("Namespace", "default", R"({"metadata": {"labels": {"kubernetes.io/metadata.name": "default"}}})");
     add_node("node-1");
     add_node("node-2");
     balance_in_doubles();
     if (rules.topology) more_pods_than_a_byte_counts();
     if (rules.volumes && rules.extras) smallest_claim_first();
+    if (rules.volumes && rules.extras && queue) binding_ends_a_choice();
+    if (rules.volumes && rules.csi) ephemeral_claim_is_not_exclusive();
+    if (rules.volumes && rules.csi) region_is_translated();
     counts_sorted_as_text();
     return story_;
   }
 
  private:
-  // SCORE-BALANCED gives 92 for 14% of the CPU, where exact fractions would give 93. A fraction stops at 1.
+  // SCORE-BALANCED gives 65 for 68% of the CPU, where exact fractions would give 66. A fraction stops at 1.
   void balance_in_doubles() {
-    add_pod(R"({"cpu": "14"})");
+    add_pod(R"({"cpu": "68"})");
     add_pod(R"({"cpu": "130"})", R"({"nodeName": "node-2"})");
     add_pod(R"({"memory": "50G"})");
   }
@@ -50,10 +54,63 @@ class Corners {
                                   {"name": "v1", "persistentVolumeClaim": {"claimName": "small"}}]})");
   }
 
+  // The assumed pod holds pv-1 for the small claim, until that is bound to another volume.
+  void binding_ends_a_choice() {
+    json claim = *story_[story_.size() - 2].object;
+    add_pod("{}", using_claim("small"));
+    story_.push_back(event("SCHEDULE"));
+    add_pod("{}", using_claim("large"));
+    claim.update(bound_to("pv-2"), /*merge_objects=*/true);
+    story_.push_back(event("MODIFIED", std::move(claim)));
+    story_.push_back(event("SCHEDULE"));
+  }
+
+  // A placed pod names the claim, and the new pod has it as an ephemeral volume.
+  void ephemeral_claim_is_not_exclusive() {
+    const std::string uid = std::to_string(story_.size() + 3);  // The pod is the fourth event from here.
+    add_storage("PersistentVolume", "pv-3", R"({"spec": {"capacity": {"storage": "1Gi"},
+        "csi": {"driver": "csi.example.com", "volumeHandle": "3"}}, "status": {"phase": "Bound"}})");
+    json claim = bound_to("pv-3");
+    claim["spec"]["accessModes"] = generate::list("ReadWriteOncePod");
+    claim["metadata"]["ownerReferences"] = generate::list(
+        json{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", "pod-" + uid}, {"uid", uid}, {"controller", true}});
+    add_storage("PersistentVolumeClaim", "pod-" + uid + "-scratch", claim.dump());
+    json placed = json::parse(using_claim("pod-" + uid + "-scratch"));
+    placed["nodeName"] = "node-2";
+    add_pod("{}", placed.dump());
+    add_pod("{}", json{{"volumes", generate::list(generate::make_ephemeral_volume())}}.dump());
+  }
+
+  // The volume has the older labels. The node has the driver's zone and the newer region.
+  void region_is_translated() {
+    json node = *story_[1].object;
+    node["metadata"]["labels"].update({{generate::kEbsZone, "a"}, {generate::kRegion, "a"}});
+    story_.push_back(event("MODIFIED", std::move(node)));
+    add("CSINode", "node-1", R"({"apiVersion": "storage.k8s.io/v1", "spec": {"drivers": []},
+        "metadata": {"annotations": {"storage.alpha.kubernetes.io/migrated-plugins": "kubernetes.io/aws-ebs"}}})");
+    add_storage("PersistentVolume", "pv-4", R"({"status": {"phase": "Bound"}, "spec": {"capacity": {"storage": "1Gi"},
+        "awsElasticBlockStore": {"volumeID": "4"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [
+          {"matchExpressions": [{"key": "failure-domain.beta.kubernetes.io/zone", "operator": "In", "values": ["a"]},
+              {"key": "failure-domain.beta.kubernetes.io/region", "operator": "In", "values": ["a"]}]}]}}}})");
+    add_storage("PersistentVolumeClaim", "disk", bound_to("pv-4").dump());
+    add_pod("{}", using_claim("disk"));
+  }
+
   // "10 node(s) were unschedulable" comes before "2 Insufficient cpu".
   void counts_sorted_as_text() {
     for (int i = 3; i <= 12; ++i) add_node("node-" + std::to_string(i), true);
     add_pod(R"({"cpu": "200"})");
+  }
+
+  static std::string using_claim(const std::string& name) {
+    return R"({"volumes": [{"name": "v0", "persistentVolumeClaim": {"claimName": ")" + name + R"("}}]})";
+  }
+
+  static json bound_to(const std::string& volume) {
+    json claim = json::parse(R"({"metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
+        "spec": {"resources": {"requests": {"storage": "1Gi"}}}, "status": {"phase": "Bound"}})");
+    claim["spec"]["volumeName"] = volume;
+    return claim;
   }
 
   void add(const std::string& kind, const std::string& name, json object) {
@@ -82,8 +139,8 @@ class Corners {
 
   void add_storage(const std::string& kind, const std::string& name, const std::string& text) {
     json object = json::parse(text);
-    object["spec"].update(
-        json::parse(R"({"accessModes": ["ReadWriteOnce"], "storageClassName": "slow", "volumeMode": "Filesystem"})"));
+    object["spec"].update({{"storageClassName", "slow"}, {"volumeMode", "Filesystem"}});
+    object["spec"].emplace("accessModes", generate::list("ReadWriteOnce"));
     add(kind, name, std::move(object));
   }
 
@@ -92,6 +149,6 @@ class Corners {
 
 }  // namespace
 
-Story corner_story(const Rules& rules) { return Corners().write(rules); }
+Story corner_story(const Rules& rules, bool queue) { return Corners().write(rules, queue); }
 
 }  // namespace ecache::conform

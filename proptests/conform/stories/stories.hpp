@@ -23,7 +23,8 @@ Story verdict_probe(const Rules& rules, std::uint64_t seed);
 // The same, with SCHEDULE in place of each question, about a pod that is often parked.
 Story wake_probe(const Rules& rules, std::uint64_t seed);
 // Always the same: cases that chance would seldom bring about.
-Story corner_story(const Rules& rules);
+Story corner_story(const Rules& rules, bool queue);
+bool is_corner_seed(std::uint64_t seed);
 // Up to 300 nodes, and few questions.
 Story large_story(const Rules& rules, std::uint64_t seed);
 // Replicas of a few pods come, go and are edited, with different ranks.
