@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "proptests/model/replay.hpp"
 
@@ -31,6 +33,18 @@ bool asks_the_same(const Story& story, const Story& cold) {
     return model::answer_line(pod, model.verdict(pod));
   };
   return last_answer(story) == last_answer(cold);
+}
+
+// For a program that is right from cold.
+std::string blame_memory(const Story& story, Freedom freedom) {
+  const bool has_placed = std::any_of(story.begin(), story.end() - 1, std::mem_fn(&Event::is_command));
+  // The cold story has the model's placements, and this program's may have been others.
+  const std::string doubt = has_placed && (freedom.fit_only || freedom.any_order) ? "probably " : "";
+  if (story.back().is_command()) {
+    return doubt + "what the queue or the cache remembers, such as a parked pod. From cold it is right.";
+  }
+  const char* other = has_placed ? "the record of assumed pods" : "other state kept from earlier events";
+  return fmt::format("{}the cache, or {}. Asked from cold, the program is right.", doubt, other);
 }
 
 std::string shown(const json& value) { return value.is_null() ? "absent" : value.dump(); }
@@ -72,13 +86,7 @@ std::string blame(Judge judge, const Story& story) {
   } catch (const std::runtime_error& fault) {
     return fmt::format("unknown. Asked from cold: {}.", fault.what());
   }
-  const bool scheduling = story.back().is_command();
-  if (!again) {
-    const bool has_assumed = std::ranges::any_of(story, &Event::is_command);
-    if (scheduling) return "what the queue or the cache remembers, such as a parked pod. From cold it is right.";
-    if (has_assumed) return "the cache, or the record of assumed pods. Asked from cold, the program is right.";
-    return "the cache, or other state kept from earlier events. Asked from cold, the program is right.";
-  }
+  if (!again) return blame_memory(story, judge.freedom);
   if (cold[again->event].is_command()) return "the queue or the commit. From cold it is wrong too.";
   if (std::ranges::count_if(cold, is_question) > 1) return "a rule or a key. From cold, a verdict is wrong too.";
   return "a rule. Asked from cold, with no earlier question or change, the program is wrong too.";
@@ -87,31 +95,25 @@ std::string blame(Judge judge, const Story& story) {
 std::vector<std::string> what_changed(const Story& story) {
   std::vector<std::string> lines;
   std::map<std::string, const Event*> latest;
-  const Event* last_question = nullptr;
-  bool answered = false;  // Until then nothing is cached, so a new object is no news.
-  for (std::size_t i = 0; i < story.size(); ++i) {
+  const Event* earlier = nullptr;  // The latest event of the same sort as the last: a question, or SCHEDULE.
+  for (std::size_t i = 0; i + 1 < story.size(); ++i) {
     const Event& now = story[i];
-    if (!now.is_command()) {
-      const std::string subject = fmt::format("event {}, {}", i + 1, name_of(now));
-      const Event*& before = latest[now.key()];
-      if (now.type == "DELETED") {
-        lines.push_back(subject + ": deleted");
-      } else if (is_question(now)) {
-        if (last_question != nullptr) {
-          describe_differences(subject + ", beside " + name_of(*last_question), *last_question->object, *now.object,
-                               lines);
-        }
-        last_question = &now;
-      } else if (before != nullptr) {
-        if (now.type == "ADDED") lines.push_back(subject + ": added again");
-        if (now.replaces) lines.push_back(subject + ": replaced");
-        describe_differences(subject, *before->object, *now.object, lines);
-      } else if (answered) {
-        lines.push_back(subject + ": added");
-      }
-      before = &now;
+    if (story.back().is_command() ? now.type == "SCHEDULE" : is_question(now)) earlier = &now;
+    if (now.is_command()) continue;
+    const std::string subject = fmt::format("event {}, {}", i + 1, name_of(now));
+    const Event* before = std::exchange(latest[now.key()], &now);
+    if (now.type == "DELETED") {
+      lines.push_back(subject + ": deleted");
+    } else if (before != nullptr) {
+      if (now.type == "ADDED" || now.replaces) lines.push_back(subject + ": made anew");
+      describe_differences(subject, *before->object, *now.object, lines);
+    } else if (earlier != nullptr && earlier != &now) {  // Before any answer, a new object is no news.
+      lines.push_back(subject + ": added");
     }
-    answered = answered || is_answered(now);
+  }
+  if (earlier != nullptr && !earlier->is_command()) {
+    const std::string subject = fmt::format("{}, beside {}", name_of(story.back()), name_of(*earlier));
+    describe_differences(subject, *earlier->object, *story.back().object, lines);
   }
   return lines;
 }

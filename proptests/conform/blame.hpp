@@ -9,7 +9,7 @@ namespace ecache::conform {
 // the fault is in what the program remembers, or in what it computes.
 std::string blame(Judge judge, const Story& story);
 
-// A line for each field in which an object differs from its last version, or a question from the one before it.
+// A line for each field in which an object differs from its last version, or the last question from the one before.
 std::vector<std::string> what_changed(const Story& story);
 
 // The IDs in the spec that bear on a wrong verdict, as far as answers can show.

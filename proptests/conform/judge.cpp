@@ -17,7 +17,8 @@ Port allowing_for_size(Port port, const Story& story) {
   for (const Event& each : story) {
     if (each.key().starts_with("Node/")) nodes.insert(each.key());
   }
-  port.timeout *= 1 + nodes.size() / 20;
+  const std::size_t portions = 1 + nodes.size() / 20;
+  port.timeout *= static_cast<double>(portions);
   return port;
 }
 

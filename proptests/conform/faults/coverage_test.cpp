@@ -100,6 +100,24 @@ TEST(Coverage, OneStoryIsNotEnough) {
   EXPECT_EQ(transcript_of(story, number("minDomains is not read")), transcript_of(story, 0));
 }
 
+// A port that knows nothing of a feature must never meet it.
+void expect_absent(const Rules& rules, std::initializer_list<const char*> words) {
+  for (std::uint64_t seed = 0; seed < 45; ++seed) {
+    const std::string lines = text(plain_story(rules, seed));
+    for (const char* word : words) EXPECT_EQ(lines.find(word), std::string::npos) << word << " in story " << seed;
+  }
+}
+
+TEST(Coverage, StoriesKeepToTheirFeatures) {
+  expect_absent(kDefaultRules,
+                {"volumeClaimTemplate", "CSIStorageCapacity", "migrated-plugins", "IfMissing", "hostUsers",
+                 "schedulingGroup", "restartPolicyRules", "not a value", "nominatedNodeName"});
+  expect_absent({{.topology = false, .volumes = false, .extras = false, .csi = false}},
+                {"podAffinity", "podAntiAffinity", "topologySpread", "PersistentVolume", "deletionTimestamp",
+                 "overhead", "hostNetwork", "schedulingGates", "containerStatuses", "Service", "hugepages",
+                 R"(metadata.name","operator":"NotIn)"});
+}
+
 // Fields
 
 // What each rule reads: a kind, and then words that are ADDED, DELETED or part of a field's name. The kind New is the

@@ -10,9 +10,10 @@ using enum Topic;
 Form node_labels(const Plot& plot) {
   std::string racks = "a|b";
   for (int i = 0; i < plot.nodes / 3 - 1; ++i) racks += "|rack-" + std::to_string(i);
+  const std::string hosts = plot.and_extra("$name|$name|$name|$name|$name|$name", "node-1");
   const bool has_zones = plot.extras && plot.has(kBound);
   return group("labels", {
-      plot.extra_if_absent(96, text_of(generate::kHost, plot.and_extra("$name|$name|$name|$name|$name|$name", "node-1"))),
+      plot.extra_if_absent(96, text_of(generate::kHost, hosts)),
       maybe(88, text_of(generate::kZone, plot.and_extra("a|a|a|b|b|b|c|c", ""))),
       maybe(80, text_of(generate::kRack, racks)),
       plot.about({kSelectors, kPreferredNodes}, 80, text_of("cores", "2|8|10|10|many|4294967297")),

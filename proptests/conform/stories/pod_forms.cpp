@@ -46,6 +46,7 @@ Form ports() {
 }
 
 Form container_holds() {
+  const char* mounts = R"([{"name": "token", "mountPath": "/token", "bindMountOptions": ["noexec"]}])";
   return fields({
       maybe(50, fields({
           text_of("restartPolicy", "Never"),
@@ -54,7 +55,7 @@ Form container_holds() {
               json_of("exitCodes", R"({"operator": "In", "values": [42]})"),
           })),
       })),
-      maybe(50, json_of("volumeMounts", R"([{"name": "token", "mountPath": "/token", "bindMountOptions": ["noexec"]}])")),
+      maybe(50, json_of("volumeMounts", mounts)),
   });
 }
 
@@ -144,6 +145,14 @@ Form node_selector(const Plot& plot) {
   });
 }
 
+Form node_fields(const Plot& plot) {
+  return eager(plot.has(kHolds), list_of("matchFields", plot.extras ? 2 : 1, fields({
+      text_of("key", "metadata.name"),
+      text_of("operator", plot.and_extra("In|In", "NotIn")),
+      list_of("values", 1, text_of("", Plot::names("node", plot.nodes + 1))),
+  })));
+}
+
 Form node_term(const Plot& plot, const std::string& name, bool required) {
   // A preferred term that cannot be parsed holds the pod, with a message that the rules leave open.
   const bool may_not_parse = required && plot.recent;
@@ -158,21 +167,20 @@ Form node_term(const Plot& plot, const std::string& name, bool required) {
       maybe(30, comparison),
       maybe(may_not_parse ? 4 : 0, unparsed),
   }));
-  const Form names = eager(plot.has(kHolds), list_of("matchFields", plot.extras ? 2 : 1, fields({
-      text_of("key", "metadata.name"),
-      text_of("operator", plot.and_extra("In|In", "NotIn")),
-      list_of("values", 1, text_of("", Plot::names("node", plot.nodes + 1))),
-  })));
+  const Form names = node_fields(plot);
   return record(name, {either({
       maybe(75, fields({expressions, plot.extra(15, names)})),
-      maybe(plot.has(kHolds) ? 300 : (plot.extras || required ? 20 : 0), fields({names})),
+      plot.extra(plot.has(kHolds) ? 300 : 20, fields({names})),
       plot.extra(4, fields({})),
   })});
 }
 
 Form node_affinity(const Plot& plot) {
   const Form preference = fields({json_of("weight", kWeights), node_term(plot, "preference", false)});
-  const Form terms = list_of("nodeSelectorTerms", 3, node_term(plot, "", true));
+  Form terms = list_of("nodeSelectorTerms", 3, node_term(plot, "", true));
+  // Without extras, a pod names one node or none.
+  const Form pinned = list_of("nodeSelectorTerms", 1, fields({node_fields(plot)}));
+  if (!plot.extras) terms = either({maybe(80, fields({terms})), maybe(20, fields({pinned}))});
   return group("nodeAffinity", {
       plot.about({kSelectors}, plot.is_about_eligibility() ? 55 : 90, record(kRequired, {terms})),
       plot.about({kPreferredNodes}, 95, list_of(kPreferred, 3, preference)),
@@ -223,7 +231,10 @@ Form pod_affinity(const Plot& plot, const char* name, Topic required, Topic pref
 }
 
 Form spreading(const Plot& plot) {
-  const Form strict = fields({text_of("whenUnsatisfiable", "DoNotSchedule"), maybe(55, json_of("minDomains", "1|2|2|3|3|4"))});
+  const Form strict = fields({
+      text_of("whenUnsatisfiable", "DoNotSchedule"),
+      maybe(55, json_of("minDomains", "1|2|2|3|3|4")),
+  });
   const Form soft = fields({text_of("whenUnsatisfiable", "ScheduleAnyway")});
   Form selector = selecting(plot, R"({"matchLabelKeys": ["rev"]})");
   selector.dull = plot.is_about_eligibility();
@@ -241,7 +252,10 @@ Form spreading(const Plot& plot) {
 Form owners() {
   return distinct("controller", list_of("ownerReferences", 2, fields({
       either({
-          maybe(55, fields({text_of("apiVersion", "apps/v1|apps/v1|apps/v1|example.com/v1"), text_of("kind", "ReplicaSet|StatefulSet")})),
+          maybe(55, fields({
+              text_of("apiVersion", "apps/v1|apps/v1|apps/v1|example.com/v1"),
+              text_of("kind", "ReplicaSet|StatefulSet"),
+          })),
           maybe(40, fields({text_of("apiVersion", "v1"), text_of("kind", "ReplicationController")})),
           maybe(5, fields({text_of("apiVersion", "batch/v1"), text_of("kind", "Job")})),
       }),
@@ -294,7 +308,8 @@ Form identity(const Plot& plot) {
       maybe(90, text_of("rev", "a|a|b")),
   });
   labels.dull = *plot.topics.rbegin() < kAffinity || *plot.topics.begin() > kDefaultSpread;
-  const char* spaces = plot.has(kNamespaces) ? "default|shop" : "default|default|default|default|default|default|default|shop";
+  const char* mostly_default = "default|default|default|default|default|default|default|shop";
+  const char* spaces = plot.has(kNamespaces) ? "default|shop" : mostly_default;
   return fields({text_of("namespace", spaces), labels});
 }
 

@@ -24,12 +24,13 @@ std::string drivers(const Plot& plot) {
 Form storage_terms(const Plot& plot) {
   const std::string once = R"(["ReadWriteOnce"])";
   const std::string modes = (plot.has(kExclusive) ? once : often(once)) + R"(|["ReadWriteOncePod"])";
+  const std::string classes = plot.has(kStaticVolumes) ? often("slow") + "|fast" : "slow|slow|fast";
   const Form old_class = record("annotations", {text_of("volume.beta.kubernetes.io/storage-class", "slow|fast")});
   Form terms = fields({
       group("metadata", {plot.extra(4, old_class), plot.extra(plot.has(kHolds) ? 30 : 3, terminating_form())}),
       record("spec", {
           json_of("accessModes", plot.and_extra(modes, R"(["ReadWriteOnce", "ReadWriteMany"])")),
-          plot.extra_if_absent(97, text_of("storageClassName", plot.has(kStaticVolumes) ? often("slow") + "|fast" : "slow|slow|fast")),
+          plot.extra_if_absent(97, text_of("storageClassName", classes)),
           either({
               maybe(95, fields({text_of("volumeMode", "Filesystem")})),
               plot.extra(3, fields({text_of("volumeMode", "Block")})),
@@ -80,8 +81,9 @@ Form volume_affinity(const Plot& plot) {
       text_of("operator", "In"),
       list_of("values", 2, text_of("", plot.node_names())),
   });
+  const Form expression = either({maybe(80, requirement_form(keys)), maybe(20, one_host)});
   const Form term = fields({
-      plot.extra_if_absent(94, list_of("matchExpressions", 2, either({maybe(80, requirement_form(keys)), maybe(20, one_host)}))),
+      plot.extra_if_absent(94, list_of("matchExpressions", 2, expression)),
       plot.extra(10, json_of("matchFields", R"([{"key": "metadata.name", "operator": "In", "values": ["node-1"]}])")),
   });
   Form terms = list_of("nodeSelectorTerms", 2, term);
@@ -89,14 +91,13 @@ Form volume_affinity(const Plot& plot) {
   return record("nodeAffinity", {record("required", {terms})});
 }
 
-// A whole object that is never absent without `extras`.
-Form lasting(const Plot& plot, int share, Form form) { return plot.extra_if_absent(share, std::move(form)); }
-
 }  // namespace
 
 Form claim_form(const Plot& plot, bool ephemeral) {
+  const Form completed = json_of("annotations", R"({"pv.kubernetes.io/bind-completed": "yes"})");
+  const Form selected = text_of("volume.kubernetes.io/selected-node", plot.node_names());
   const Form bound = fields({
-      group("metadata", {plot.extra_if_absent(96, json_of("annotations", R"({"pv.kubernetes.io/bind-completed": "yes"})"))}),
+      group("metadata", {plot.extra_if_absent(96, completed)}),
       record("spec", {text_of("volumeName", plot.volume_names())}),
       either({
           maybe(97, fields({json_of("status", R"({"phase": "Bound"})")})),
@@ -104,7 +105,7 @@ Form claim_form(const Plot& plot, bool ephemeral) {
       }),
   });
   const Form unbound = fields({
-      group("metadata", {group("annotations", {maybe(plot.has(kStaticVolumes) ? 5 : 15, text_of("volume.kubernetes.io/selected-node", plot.node_names()))})}),
+      group("metadata", {group("annotations", {maybe(plot.has(kStaticVolumes) ? 5 : 15, selected)})}),
       json_of("status", R"({"phase": "Pending"})"),
   });
   const Form selector = record("selector", {either({
@@ -136,7 +137,7 @@ Form volume_form(const Plot& plot) {
   });
   const bool placed_somewhere = plot.rule == "RULE-BINDING";
   const bool labelled = plot.rule == "RULE-ZONE" || plot.has_any({kInTree, kEphemeral});
-  return lasting(plot, 95, fields({
+  return plot.extra_if_absent(95, fields({
       group("metadata", {group("labels", {
           maybe(labelled ? 100 : 0, zone_labels(plot)),
           plot.only({kUnbound}, plot.extras ? 85 : 0, text_of("tier", "a|b")),
@@ -160,8 +161,9 @@ Form class_form(const Plot& plot) {
       distinct("", list_of("values", 2, text_of("", "a|b"))),
   });
   const Form term = fields({distinct("key", list_of("matchLabelExpressions", 2, expression))});
-  const bool provisions = plot.has_any({kCapacity, kAttach, kDriver});
-  return lasting(plot, 96, fields({
+  // Other stories need a class that provisions anywhere, or nowhere.
+  const bool is_aside = plot.has_any({kCapacity, kAttach, kDriver, kStaticVolumes});
+  return plot.extra_if_absent(96, fields({
       either({
           maybe(plot.has(kStaticVolumes) ? 900 : 6, fields({text_of("provisioner", "kubernetes.io/no-provisioner")})),
           maybe(45, fields({text_of("provisioner", provisioners)})),
@@ -170,7 +172,7 @@ Form class_form(const Plot& plot) {
           maybe(94, fields({text_of("volumeBindingMode", "WaitForFirstConsumer")})),
           maybe(6, fields({text_of("volumeBindingMode", "Immediate")})),
       }),
-      plot.about({kUnbound}, provisions || plot.has(kStaticVolumes) ? 20 : 80, distinct("", list_of("allowedTopologies", 2, term))),
+      plot.about({kUnbound}, is_aside ? 20 : 80, distinct("", list_of("allowedTopologies", 2, term))),
   }));
 }
 
