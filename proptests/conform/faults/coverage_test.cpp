@@ -151,7 +151,8 @@ const std::multimap<std::string_view, std::string> kReads = {
     {"RULE-BINDING", "New namespace claimName"},
     {"RULE-BINDING", "Node labels"},
     {"RULE-BINDING", "PersistentVolume ADDED DELETED labels storage-class accessModes capacity claimRef nodeAffinity"},
-    {"RULE-BINDING", "PersistentVolume storageClassName volumeAttributesClassName volumeMode phase"},
+    {"RULE-BINDING", "PersistentVolume storageClassName volumeAttributesClassName volumeMode phase deletionTimestamp"},
+{"RULE-BINDING", "PersistentVolumeClaim volumeName deletionTimestamp"},
     {"RULE-BINDING",
      "PersistentVolumeClaim ADDED DELETED bind-completed storage-class selected-node accessModes phase"},
     {"RULE-BINDING", "PersistentVolumeClaim requests selector storageClassName volumeAttributesClassName volumeMode"},
@@ -164,7 +165,7 @@ const std::multimap<std::string_view, std::string> kReads = {
     {"RULE-SPREAD",
      "New whenUnsatisfiable nodeAffinityPolicy nodeTaintsPolicy tolerations nodeSelector. nodeAffinity."},
     {"RULE-SPREAD", "Node ADDED DELETED zone hostname taints"},
-    {"RULE-SPREAD", "Pod ADDED DELETED nodeName phase labels"},
+    {"RULE-SPREAD", "Pod ADDED DELETED nodeName phase labels deletionTimestamp"},
     {"RULE-AFFINITY", "New metadata.namespace metadata.labels labelSelector topologyKey namespaces namespaceSelector"},
     {"RULE-AFFINITY", "Node ADDED DELETED zone hostname"},
     {"RULE-AFFINITY", "Pod ADDED DELETED nodeName phase labels"},
@@ -229,7 +230,8 @@ std::vector<std::pair<std::string, std::string>> compare_objects(Objects before,
       continue;
     }
     for (const Difference& change : differences(*then, *now)) {
-      const bool follows = change.field.starts_with("spec.template");  // From a controller's selector.
+      // These follow from a controller's selector, and from a deletionTimestamp.
+const bool follows = change.field.starts_with("spec.template") || change.field == "metadata.finalizers";
       if (!follows && change.field != "metadata.name" && change.field != "metadata.uid")
         found.emplace_back(kind, change.field);
     }
