@@ -49,7 +49,7 @@ Ask read_ask(json& line, bool fit_only) {
   const auto* pod = std::get_if<model::Ref<model::Pod>>(&object);
   if (pod == nullptr) throw std::runtime_error("needs a Pod as \"object\"");
   const auto answer = read_verdict(line["answer"], fit_only, false);
-  if (!answer) throw std::runtime_error("needs an \"answer\" with whole numbers as \"scores\"");
+  if (!answer) throw std::runtime_error(R"(needs an "answer" with whole numbers as "scores")");
   return {*pod, *answer};
 }
 

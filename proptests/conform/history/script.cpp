@@ -109,7 +109,7 @@ class ScriptWriter {
     versions_[change.key()] = change.object;
     if (object["kind"] == "Pod" && !object["spec"].contains("nodeName")) unbound_[name_of(object)] = change.object;
     if (!play(guess_, change)) return;
-    latest_.push_front({change.object, std::get<model::Ref<model::Pod>>(model::decode(object))});
+    latest_.emplace_front(change.object, std::get<model::Ref<model::Pod>>(model::decode(object)));
     if (latest_.size() > kRemembered) latest_.pop_back();
   }
 
