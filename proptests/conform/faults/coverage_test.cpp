@@ -69,7 +69,9 @@ std::vector<std::string> unnoticed(std::string_view run, const Rules& rules,
   for (const bool likely : {true, false}) {
     for (const std::uint64_t seed : default_seeds()) {
       const Plot plot(rules, seed);
-      const auto is_due = [&](std::size_t i) { return is_likely(plot, all[i].rule) == likely; };
+      const auto is_due = [&](std::size_t i) {
+        return (is_corner_seed(seed) || is_likely(plot, all[i].rule)) == likely;
+      };
       if (std::ranges::none_of(left, is_due)) continue;
       const Story story = story_of(rules, seed);
       const Transcript right = transcript_of(story, 0);
@@ -89,13 +91,31 @@ TEST(Coverage, AllRulesDecideTheNewerClauses) { EXPECT_EQ(unnoticed("all", kAllR
 TEST(Coverage, TheQueueDecidesAssumedChoices) { EXPECT_EQ(unnoticed("queue", kDefaultRules, queue_story), kNone); }
 
 TEST(Coverage, OneStoryIsNotEnough) {
-  const Story story = corner_story(kDefaultRules);
+  const Story story = corner_story(kDefaultRules, false);
   const std::vector<model::Misreading> all = model::misreadings();
   const auto number = [&](std::string_view what) {
     return 1 + (std::ranges::find(all, what, &model::Misreading::what) - all.begin());
   };
   EXPECT_NE(transcript_of(story, number("a cordon is ignored")), transcript_of(story, 0));
   EXPECT_EQ(transcript_of(story, number("minDomains is not read")), transcript_of(story, 0));
+}
+
+// A port that knows nothing of a feature must never meet it.
+void expect_absent(const Rules& rules, std::initializer_list<const char*> words) {
+  for (std::uint64_t seed = 0; seed < 45; ++seed) {
+    const std::string lines = text(plain_story(rules, seed));
+    for (const char* word : words) EXPECT_EQ(lines.find(word), std::string::npos) << word << " in story " << seed;
+  }
+}
+
+TEST(Coverage, StoriesKeepToTheirFeatures) {
+  expect_absent(kDefaultRules,
+                {"volumeClaimTemplate", "CSIStorageCapacity", "migrated-plugins", "IfMissing", "hostUsers",
+                 "schedulingGroup", "restartPolicyRules", "not a value", "nominatedNodeName"});
+  expect_absent({{.topology = false, .volumes = false, .extras = false, .csi = false}},
+                {"podAffinity", "podAntiAffinity", "topologySpread", "PersistentVolume", "deletionTimestamp",
+                 "overhead", "hostNetwork", "schedulingGates", "containerStatuses", "Service", "hugepages",
+                 R"(metadata.name","operator":"NotIn)"});
 }
 
 // Fields
@@ -209,7 +229,9 @@ std::vector<std::pair<std::string, std::string>> compare_objects(Objects before,
       continue;
     }
     for (const Difference& change : differences(*then, *now)) {
-      if (change.field != "metadata.name" && change.field != "metadata.uid") found.emplace_back(kind, change.field);
+      const bool follows = change.field.starts_with("spec.template");  // From a controller's selector.
+      if (!follows && change.field != "metadata.name" && change.field != "metadata.uid")
+        found.emplace_back(kind, change.field);
     }
   }
   return found;
