@@ -15,6 +15,7 @@ class Corners {
     if (rules.topology) more_pods_than_a_byte_counts();
     if (rules.volumes && rules.extras) smallest_claim_first();
     if (rules.volumes && rules.extras && queue) binding_ends_a_choice();
+    if (rules.topology && queue) commit_wakes_an_earlier_pod();
     if (rules.volumes && rules.csi) ephemeral_claim_is_not_exclusive();
     if (rules.volumes && rules.csi) region_is_translated();
     counts_sorted_as_text();
@@ -62,6 +63,14 @@ class Corners {
     add_pod("{}", using_claim("large"));
     claim.update(bound_to("pv-2"), /*merge_objects=*/true);
     story_.push_back(event("MODIFIED", std::move(claim)));
+    story_.push_back(event("SCHEDULE"));
+  }
+
+  // The first pod parks for want of a partner, and the same SCHEDULE then places one.
+  void commit_wakes_an_earlier_pod() {
+    add_pod("{}", R"({"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+        {"labelSelector": {"matchLabels": {"app": "b"}}, "topologyKey": "kubernetes.io/hostname"}]}}})");
+    add_pod("{}", "{}", "b");
     story_.push_back(event("SCHEDULE"));
   }
 
@@ -129,9 +138,10 @@ class Corners {
     add("Node", name, std::move(node));
   }
 
-  void add_pod(const std::string& requests, const std::string& spec = "{}") {
-    json pod = json::parse(R"({"metadata": {"labels": {"app": "a"}}, "status": {"phase": "Pending"},
+  void add_pod(const std::string& requests, const std::string& spec = "{}", const char* app = "a") {
+    json pod = json::parse(R"({"status": {"phase": "Pending"},
         "spec": {"priority": 0, "containers": [{"name": "c0", "image": "example.com/new:2"}]}})");
+    pod["metadata"]["labels"]["app"] = app;
     pod["spec"].update(json::parse(spec));
     pod["spec"]["containers"][0]["resources"]["requests"] = json::parse(requests);
     add("Pod", "pod-" + std::to_string(story_.size()), std::move(pod));
