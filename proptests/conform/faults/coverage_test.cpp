@@ -152,7 +152,7 @@ const std::multimap<std::string_view, std::string> kReads = {
     {"RULE-BINDING", "Node labels"},
     {"RULE-BINDING", "PersistentVolume ADDED DELETED labels storage-class accessModes capacity claimRef nodeAffinity"},
     {"RULE-BINDING", "PersistentVolume storageClassName volumeAttributesClassName volumeMode phase deletionTimestamp"},
-{"RULE-BINDING", "PersistentVolumeClaim volumeName deletionTimestamp"},
+    {"RULE-BINDING", "PersistentVolumeClaim volumeName deletionTimestamp"},
     {"RULE-BINDING",
      "PersistentVolumeClaim ADDED DELETED bind-completed storage-class selected-node accessModes phase"},
     {"RULE-BINDING", "PersistentVolumeClaim requests selector storageClassName volumeAttributesClassName volumeMode"},
@@ -231,7 +231,7 @@ std::vector<std::pair<std::string, std::string>> compare_objects(Objects before,
     }
     for (const Difference& change : differences(*then, *now)) {
       // These follow from a controller's selector, and from a deletionTimestamp.
-const bool follows = change.field.starts_with("spec.template") || change.field == "metadata.finalizers";
+      const bool follows = change.field.starts_with("spec.template") || change.field == "metadata.finalizers";
       if (!follows && change.field != "metadata.name" && change.field != "metadata.uid")
         found.emplace_back(kind, change.field);
     }

@@ -39,8 +39,10 @@ class Fault {
 
   [[nodiscard]] bool concerns(const Event& event, const std::vector<Difference>& changes) const {
     if ((*event.object)["kind"] != words_[1]) return false;
-    const auto is_named = [&](const Difference& change) { // A finalizer comes with each deletionTimestamp.
-return change.field.find(words_[2]) != std::string::npos || change.field == "metadata.finalizers"; };
+    const auto is_named = [&](const Difference& change) {
+      // A finalizer comes with each deletionTimestamp.
+      return change.field.find(words_[2]) != std::string::npos || change.field == "metadata.finalizers";
+    };
     return event.type == "MODIFIED" ? std::ranges::all_of(changes, is_named) : event.type == words_[2];
   }
 
