@@ -5,6 +5,7 @@
 // Invariant: two nodes have the same look only if every tally shows them the same Place.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "core/ranking.hpp"
@@ -107,7 +108,7 @@ class Looks {
     }
     if (!domains.each_alone()) return domains.limit() <= limit;
     for (const auto& [node, sum] : tally.sums.in_block(b)) {
-      if (sum >= limit) return false;
+      if (std::cmp_greater_equal(sum, limit)) return false;
       codes[node % kBlock] |= kFlags * sum << shift;
     }
     return true;

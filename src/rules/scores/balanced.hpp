@@ -27,7 +27,8 @@ struct Balanced {
     const double gap =
         std::abs(used(request.cpu, capacity.cpu, usage.cpu) - used(request.memory, capacity.memory, usage.memory));
     // A node that lacks one of the two has no gap. Any other capacity is at least 1, and so no less than the gap.
-    const double counted = std::min(gap, std::min(capacity.cpu, capacity.memory));
+    const double lesser_capacity = std::min(capacity.cpu, capacity.memory);
+    const double counted = std::min(gap, lesser_capacity);
     return static_cast<int>((1 - counted / 2) * 100);
   }
 };
