@@ -26,7 +26,8 @@ REQUIRED = {"Profile": "Pod Facets Filters Scores move reserve release", "Filter
 # A filter of Kubernetes' profile, which reads one field of the pods on a node.
 READS_A_RESIDENT = """
 #include "rules/facets.hpp"
-bool refuses(ecache::View<ecache::kube::Pods> node) { return sizeof(node.get<ecache::kube::Pods>()[0].resident->FIELD); }
+using ecache::kube::Pods;
+bool refuses(ecache::View<Pods> node) { return sizeof(node.get<Pods>()[0].resident->FIELD) > 0; }
 """
 
 
