@@ -161,6 +161,18 @@ TEST(Invalidation, SumsHoldOverManyDomains) {
   }
 }
 
+// With too many looks the rule is asked block by block, so the tally must stamp the zone's other node. INV-DOMAIN
+TEST(Invalidation, ANewSumReachesEveryBlockAmongManyZones) {
+  Script s;
+  for (const char* event : {"Node a{0} zone={0}", "Node b{0} zone={0}"}) {
+    for (int zone = 0; zone < 40; ++zone) s.tell(fmt::format(fmt::runtime(event), zone));
+  }
+  const auto fitting = [&] { return s.verdict(parse_one("Pod p repels=web")).verdict.scores.size(); };
+  EXPECT_EQ(fitting(), 80U);
+  s.tell("Pod x app=web on=a0");
+  EXPECT_EQ(fitting(), 78U);
+}
+
 // Ten zones and four counts on a host make more looks than are told apart. Then the pods go, and there are few again.
 // The model checks each score.
 TEST(Invalidation, ScoresHoldAsNodesCeaseToLookAlike_INV_LOOKS) {
